@@ -1,0 +1,22 @@
+cmake_minimum_required(VERSION 3.28)
+project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
+
+option(TILEWRIGHT_TESTS "Build the tests" OFF)
+option(TILEWRIGHT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(tools/cmake/Layers.cmake)
+
+add_subdirectory(runtime)
+add_subdirectory(tools)
+add_subdirectory(schedules)
+add_subdirectory(generators)
+
+if(TILEWRIGHT_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

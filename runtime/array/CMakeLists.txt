@@ -1,0 +1,1 @@
+tilewright_layer(array SOURCES array.cpp element.cpp)

@@ -1,0 +1,67 @@
+/* Tilewright's C API (C99). Nothing in the library aborts, prints or throws. */
+#ifndef TILEWRIGHT_H
+#define TILEWRIGHT_H
+
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum tw_status {
+  TW_OK = 0,
+  TW_INVALID_ARGUMENT = 1, /* a wrong type, shape, stride, device or value, or arrays that overlap */
+  TW_UNAVAILABLE = 2,      /* no such driver or device, or the pipeline has no code that it can run */
+  TW_OUT_OF_MEMORY = 3,
+  TW_DEVICE_ERROR = 4 /* the driver refused or failed */
+} tw_status;
+
+/* TW_BOOL is one byte, 0 or 1. */
+typedef enum tw_type {
+  TW_BOOL = 0,
+  TW_U8 = 1,
+  TW_I8 = 2,
+  TW_U16 = 3,
+  TW_I16 = 4,
+  TW_U32 = 5,
+  TW_I32 = 6,
+  TW_I64 = 7,
+  TW_F16 = 8,
+  TW_F32 = 9,
+  TW_F64 = 10
+} tw_type;
+
+typedef enum tw_device { TW_CPU = 0, TW_CUDA = 1, TW_OPENCL = 2 } tw_device;
+
+#define TW_MAX_RANK 4
+
+/* A view of memory that the caller owns. Axes are in NumPy order: [h, w], [h, w, c], [n, h, w, c]. */
+typedef struct tw_array {
+  void *data; /* a host pointer, a CUDA device pointer or a cl_mem */
+  tw_type type;
+  int32_t rank;
+  int64_t shape[TW_MAX_RANK];
+  int64_t strides[TW_MAX_RANK]; /* in elements */
+  tw_device device;
+  int64_t byte_offset; /* from `data` to the first element */
+} tw_array;
+
+/* A device, its stream or queue, and all scratch memory. One thread may use a context at a time. */
+typedef struct tw_context tw_context;
+
+/* `target` is "cpu", "cuda[:N]", "opencl[:N]" or "auto". After a failure, `*context` still holds the message
+   (unless it is null, for lack of memory) and must be destroyed. */
+tw_status tw_context_create(const char *target, tw_context **context);
+void tw_context_destroy(tw_context *context);
+
+/* Why the last failed call on `context` failed. Valid until its next call. */
+const char *tw_context_message(const tw_context *context);
+
+/* Later calls are queued on `stream`, a CUstream or cudaStream_t of the device's primary context. */
+tw_status tw_context_set_cuda_stream(tw_context *context, void *stream);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TILEWRIGHT_H */

@@ -1,0 +1,52 @@
+#pragma once
+
+#include <filesystem>
+#include <functional>
+
+#include "runtime/device/device.h"
+#include "runtime/pipeline/manifest.h"
+
+namespace tilewright {
+
+using Scalars = std::vector<tw_scalar>;  // in the manifest's order
+using Reference = std::function<std::vector<Array>(const std::vector<Array> &inputs, const Scalars &)>;
+
+// A setting of every knob of one target, and where it came from.
+struct Schedule {
+  int variant = 0;
+  std::vector<int32_t> knobs;
+  std::string origin;
+};
+
+// A pipeline that is ready to run: linked in, loaded from a module, or a graph with only its reference.
+class Pipeline {
+ public:
+  explicit Pipeline(const tw_pipeline &table, Reference reference = {});
+  Pipeline(Manifest manifest, Reference reference);
+  static Pipeline load_module(const std::filesystem::path &path);
+
+  const Manifest &manifest() const { return manifest_; }
+  // Empty for a user's generator.
+  const Reference &reference() const { return reference_; }
+
+  // Checks `name=value` pairs and fills in the defaults.
+  Scalars parse_parameters(const Settings &given) const;
+  // Views with no memory, laid out as the kernels want them.
+  std::vector<tw_array> output_shapes(const Device &device, const std::vector<Array> &inputs,
+                                      const Scalars &parameters) const;
+  // Host arrays in any memory order, as arrays on `device` that the kernels accept.
+  std::vector<Array> upload(const Device &device, const std::vector<Array> &inputs) const;
+  // Queues one call. With no schedule, the pipeline's own is used.
+  void launch(const Device &device, const std::vector<Array> &inputs, const Scalars &parameters,
+              const std::vector<Array> &outputs, const Schedule *schedule) const;
+  // Upload, launch and download.
+  std::vector<Array> run(const Device &device, const std::vector<Array> &inputs, const Scalars &parameters,
+                         const Schedule *schedule = nullptr) const;
+
+ private:
+  const tw_pipeline *table_ = nullptr;
+  Manifest manifest_;
+  Reference reference_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,21 @@
+find_package(GTest REQUIRED)
+include(GoogleTest)
+
+# A GoogleTest program named <name>_test. Tests compile faster than they run, so they are not optimised.
+function(tilewright_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_executable(${name}_test ${arg_SOURCES})
+  tilewright_configure(${name}_test)
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE ${arg_USES} tilewright_array GTest::gmock GTest::gtest_main)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+  gtest_discover_tests(${name}_test DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60)
+endfunction()
+
+add_subdirectory(core)
+add_subdirectory(io)
+add_subdirectory(graph)
+add_subdirectory(reference)
+add_subdirectory(pipeline)
+add_subdirectory(tune)
+add_subdirectory(generators)

@@ -1,0 +1,3 @@
+add_subdirectory(halide_compile)
+add_subdirectory(tune)
+add_subdirectory(halide_run)

@@ -1,0 +1,19 @@
+# What every target of this project shares: language levels, warnings and the include root.
+function(tilewright_configure target)
+  set_target_properties(${target} PROPERTIES
+    C_STANDARD 11 CXX_STANDARD 20 CXX_STANDARD_REQUIRED ON CXX_EXTENSIONS OFF CXX_SCAN_FOR_MODULES OFF
+    POSITION_INDEPENDENT_CODE ON EXPORT_COMPILE_COMMANDS ON
+    COMPILE_WARNING_AS_ERROR ${TILEWRIGHT_WARNINGS_AS_ERRORS})
+  target_include_directories(${target} PRIVATE "${Tilewright_SOURCE_DIR}" "${Tilewright_SOURCE_DIR}/runtime/include")
+  # The reference must round after every multiplication, as the kernels do.
+  target_compile_options(${target} PRIVATE
+    -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections -fdata-sections)
+endfunction()
+
+# One layer of the architecture: a static library named tilewright_<name>.
+function(tilewright_layer name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  add_library(tilewright_${name} STATIC ${arg_SOURCES})
+  target_link_libraries(tilewright_${name} PRIVATE ${arg_USES})
+  tilewright_configure(tilewright_${name})
+endfunction()
