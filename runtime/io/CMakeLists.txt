@@ -1,0 +1,1 @@
+tilewright_layer(files SOURCES atomic_file.cpp input_file.cpp)

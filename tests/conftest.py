@@ -1,0 +1,95 @@
+"""Fixtures for the whole-program tests.
+
+TILEWRIGHT_BIN         the folder with the programs (default: build/bin)
+TILEWRIGHT_TEST_DATA   the test images; tests that need them skip without it
+TILEWRIGHT_TEST_CACHE  a module cache to keep between runs (default: a fresh one for each run)
+"""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+REPOSITORY = Path(__file__).resolve().parent.parent
+BIN = Path(os.environ.get("TILEWRIGHT_BIN", REPOSITORY / "build" / "bin")).resolve()
+TARGETS = ["cpu", "opencl", "cuda"]
+
+
+class Program:
+    """Calling it runs the program, checks the exit status (unless `status` is None) and returns the
+    CompletedProcess. `env` adds to the environment; other keywords go to subprocess.run."""
+
+    def __init__(self, name):
+        self.path = BIN / name
+
+    def __call__(self, *arguments, status=0, env=None, text=True, timeout=600, **options):
+        command = [str(self.path), *map(str, arguments)]
+        if "input" not in options:
+            options.setdefault("stdin", subprocess.DEVNULL)
+        options.setdefault("stdout", subprocess.PIPE)
+        environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
+        result = subprocess.run(
+            command, env=environment, text=text, timeout=timeout, stderr=subprocess.PIPE, check=False, **options
+        )
+        if status is not None:
+            assert result.returncode == status, f"{command} gave status {result.returncode}:\n{result.stderr}"
+        return result
+
+
+@pytest.fixture(scope="session", autouse=True)
+def cache(tmp_path_factory):
+    """The TILEWRIGHT_CACHE of every program that a test starts, shared by all workers of the run."""
+    run_folder = tmp_path_factory.getbasetemp()
+    if "PYTEST_XDIST_WORKER" in os.environ:
+        run_folder = run_folder.parent
+    folder = Path(os.environ.get("TILEWRIGHT_TEST_CACHE", run_folder / "cache")).resolve()
+    folder.mkdir(parents=True, exist_ok=True)
+    os.environ["TILEWRIGHT_CACHE"] = str(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def repository():
+    return REPOSITORY
+
+
+@pytest.fixture(scope="session")
+def halide_run():
+    return Program("halide_run")
+
+
+@pytest.fixture(scope="session")
+def halide_compile():
+    return Program("halide_compile")
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder that holds photos/, pngsuite/ and jpeg/."""
+    folder = os.environ.get("TILEWRIGHT_TEST_DATA")
+    if not folder or not Path(folder).is_dir():
+        pytest.skip("TILEWRIGHT_TEST_DATA does not name the folder of test images")
+    return Path(folder).resolve()
+
+
+@pytest.fixture(scope="session")
+def device_list(halide_run):
+    return json.loads(halide_run("devices", "--json").stdout)
+
+
+@pytest.fixture(scope="session")
+def targets(device_list):
+    """Those of cpu, opencl and cuda that this machine has."""
+    missing = {entry["target"] for entry in device_list["missing"]}
+    return [name for name in TARGETS if name not in missing]
+
+
+@pytest.fixture(params=TARGETS)
+def target(request, device_list):
+    """Runs a test once for each target; an absent one skips with the reason."""
+    for entry in device_list["missing"]:
+        if entry["target"] == request.param:
+            pytest.skip(f"no {request.param} device: {entry['reason']}")
+    return request.param
