@@ -36,10 +36,11 @@ struct ArgumentSpec {
   std::optional<Attribute> default_value;  // none: required
   std::optional<double> min, max;
   std::vector<std::string> choices;
+  bool repeated = false;  // an operand that takes all the remaining positional arguments
 };
 
-// How far results may be from the library that the operator names, or from one another across targets: at most
-// `share` of the elements differ by more than `absolute + relative * |expected|`.
+// How far results may be from the library that the operator names, or from one another across targets: at
+// most `share` of the elements differ by more than `absolute + relative * |expected|`.
 struct Tolerance {
   double absolute = 0, relative = 0, share = 0;
   std::string reason;
@@ -54,7 +55,10 @@ class Inference {
  public:
   virtual ~Inference() = default;
 
+  virtual int operand_count() const = 0;
   virtual ValueType operand(int index) const = 0;
+  // A number as written, which has no type of its own yet and so reads as i32 or f32.
+  virtual bool is_literal(int index) const = 0;
   virtual Attributes &attributes() = 0;  // may be normalised, e.g. a size derived from a sigma
   // Converts an operand as `u8(x)` and its like do; a literal just takes the type.
   virtual void convert_operand(int index, tw_type type) = 0;
@@ -79,7 +83,7 @@ struct OpSpec {
   ValueType (*infer)(Inference &) = nullptr;
   Radius (*radius)(const Attributes &) = nullptr;  // of a stencil
   std::string border;
-  std::string equals;          // the library call
+  std::string equals;           // the library call
   Tolerance library_tolerance;  // against that call, where the arithmetic is not integer
   Tolerance target_tolerance;   // between targets, for float results; zero if they are identical
   std::string example;          // a chain

@@ -1,0 +1,20 @@
+// The IR as text.
+#pragma once
+
+#include "runtime/graph/ir.h"
+
+namespace tilewright {
+
+// Deterministic, and complete but for source locations.
+std::string print_ir(const Graph &graph);
+
+// The inverse of `print_ir`; the result is verified. `path` is for messages.
+Graph parse_ir(const std::string &text, const std::string &path = "<ir>");
+
+// For Graphviz, with a cluster for each fusion group.
+std::string print_dot(const Graph &graph);
+
+// "u8[h, w, 3]"
+std::string print_type(const Graph &graph, const ValueType &type);
+
+}  // namespace tilewright

@@ -1,0 +1,1 @@
+target_sources(tilewright_ir PRIVATE list.cpp)

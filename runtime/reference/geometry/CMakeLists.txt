@@ -1,0 +1,1 @@
+target_sources(tilewright_reference PRIVATE list.cpp)
