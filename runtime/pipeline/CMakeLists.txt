@@ -1,0 +1,6 @@
+find_package(nlohmann_json 3.11 REQUIRED)
+
+# The stored formats. Code that writes modules needs them, and no device.
+tilewright_layer(manifest
+  SOURCES cache_folder.cpp fingerprint.cpp json.cpp manifest.cpp schedule_file.cpp
+  USES tilewright_array nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 #include <map>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "runtime/core/module.h"
@@ -38,6 +39,11 @@ struct Knob {
 // Knob values by name. Numbers are in decimal.
 using Settings = std::map<std::string, std::string>;
 
+// "a=1 b=2".
+std::string describe(const Settings &settings);
+// Nothing unless all of `text` is a decimal integer.
+std::optional<int64_t> parse_integer(std::string_view text);
+
 struct TargetSpace {
   std::vector<Knob> knobs;
   std::vector<Settings> variants;  // of the build-time knobs; at least one, and the first is the default
@@ -49,6 +55,8 @@ struct ScheduleEntry {
   std::string device;  // empty for any
   int64_t width = 0, height = 0;
   Settings knobs;
+
+  bool operator==(const ScheduleEntry &) const = default;
 };
 
 struct Manifest {

@@ -18,16 +18,35 @@ struct Schedule {
   std::string origin;
 };
 
+// What to compile a graph for.
+struct BuildRequest {
+  std::string target;  // "cpu", "cuda" or "opencl"
+  Settings pinned;     // build-time knobs that every variant must have
+  int variants = 1;
+};
+class Pipeline;
+using Builder = std::function<Pipeline(const BuildRequest &)>;
+
 // A pipeline that is ready to run: linked in, loaded from a module, or a graph with only its reference.
 class Pipeline {
  public:
   explicit Pipeline(const tw_pipeline &table, Reference reference = {});
   Pipeline(Manifest manifest, Reference reference);
+  // The module stays loaded until the process ends.
   static Pipeline load_module(const std::filesystem::path &path);
 
   const Manifest &manifest() const { return manifest_; }
   // Empty for a user's generator.
   const Reference &reference() const { return reference_; }
+  void set_reference(Reference reference) { reference_ = std::move(reference); }
+  // Empty unless the pipeline can be compiled again.
+  const Builder &builder() const { return builder_; }
+  void set_builder(Builder builder) { builder_ = std::move(builder); }
+
+  // This pipeline if it has kernels for `kind`; else the builder's, or an error if there is no builder.
+  Pipeline for_target(tw_device kind) const;
+  // The builder's pipeline, with this one's reference and builder.
+  Pipeline rebuilt(const BuildRequest &request) const;
 
   // Checks `name=value` pairs and fills in the defaults.
   Scalars parse_parameters(const Settings &given) const;
@@ -47,6 +66,7 @@ class Pipeline {
   const tw_pipeline *table_ = nullptr;
   Manifest manifest_;
   Reference reference_;
+  Builder builder_;
 };
 
 }  // namespace tilewright
