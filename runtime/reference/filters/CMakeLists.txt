@@ -1,1 +1,2 @@
-target_sources(tilewright_reference PRIVATE list.cpp)
+target_sources(tilewright_reference PRIVATE
+  list.cpp arithmetic.cpp color.cpp derivatives.cpp levels.cpp)

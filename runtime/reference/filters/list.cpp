@@ -1,9 +1,9 @@
-#include "runtime/reference/reference.h"
+#include "runtime/reference/filters/families.h"
 
 namespace tilewright {
 
 References filter_references() {
-  return join_references({});
+  return join_references({arithmetic_references, color_references, derivative_references, level_references});
 }
 
 }  // namespace tilewright
