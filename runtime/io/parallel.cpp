@@ -1,0 +1,79 @@
+#include "runtime/io/parallel.h"
+
+#include <algorithm>
+#include <condition_variable>
+#include <exception>
+#include <map>
+#include <mutex>
+#include <system_error>
+#include <thread>
+#include <vector>
+
+namespace tilewright {
+namespace {
+
+constexpr int64_t lead_per_thread = 16;
+
+class OrderedQueue {
+ public:
+  OrderedQueue(int64_t count, int64_t max_lead) : count_(count), max_lead_(max_lead) {}
+
+  void serve(const std::function<Finish(int64_t)> &work) {
+    try {
+      for (int64_t index = take(); index < count_; index = take()) hand_in(index, work(index));
+    } catch (...) {
+      const std::lock_guard lock(mutex_);
+      if (!failure_) failure_ = std::current_exception();
+      advanced_.notify_all();
+    }
+  }
+
+  void rethrow_failure() const {
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  int64_t take() {
+    std::unique_lock lock(mutex_);
+    advanced_.wait(lock, [&] { return failure_ || taken_ >= count_ || taken_ < finished_ + max_lead_; });
+    return failure_ ? count_ : taken_++;
+  }
+
+  // Whoever finds the next result waiting finishes it, with the lock released so that the others work on.
+  void hand_in(int64_t index, Finish finish) {
+    std::unique_lock lock(mutex_);
+    waiting_.emplace(index, std::move(finish));
+    while (const auto next = waiting_.extract(finished_)) {
+      lock.unlock();
+      next.mapped()();
+      lock.lock();
+      ++finished_;
+      advanced_.notify_all();
+    }
+  }
+
+  const int64_t count_, max_lead_;
+  std::mutex mutex_;
+  std::condition_variable advanced_;
+  int64_t taken_ = 0, finished_ = 0;
+  std::map<int64_t, Finish> waiting_;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void parallel_in_order(int64_t count, int threads, const std::function<Finish(int64_t)> &work) {
+  OrderedQueue queue(count, lead_per_thread * std::max(threads, 1));
+  std::vector<std::thread> workers;
+  try {
+    for (int64_t i = 1; i < std::min<int64_t>(threads, count); ++i)
+      workers.emplace_back([&] { queue.serve(work); });
+  } catch (const std::system_error &) {
+    // The system allows no more threads; those that started do all the work.
+  }
+  queue.serve(work);
+  for (std::thread &worker : workers) worker.join();
+  queue.rethrow_failure();
+}
+
+}  // namespace tilewright
