@@ -4,3 +4,7 @@ find_package(nlohmann_json 3.11 REQUIRED)
 tilewright_layer(manifest
   SOURCES cache_folder.cpp fingerprint.cpp json.cpp manifest.cpp schedule_file.cpp
   USES tilewright_array nlohmann_json::nlohmann_json)
+
+tilewright_layer(pipeline
+  SOURCES module_file.cpp parameters.cpp pipeline.cpp plan.cpp tuning_record.cpp
+  USES tilewright_manifest tilewright_device tilewright_files tilewright_array ${CMAKE_DL_LIBS})

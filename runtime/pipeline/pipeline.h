@@ -55,6 +55,9 @@ class Pipeline {
                                       const Scalars &parameters) const;
   // Host arrays in any memory order, as arrays on `device` that the kernels accept.
   std::vector<Array> upload(const Device &device, const std::vector<Array> &inputs) const;
+  // Uninitialised arrays on `device` for the outputs of a call.
+  std::vector<Array> allocate_outputs(const Device &device, const std::vector<Array> &inputs,
+                                      const Scalars &parameters) const;
   // Queues one call. With no schedule, the pipeline's own is used.
   void launch(const Device &device, const std::vector<Array> &inputs, const Scalars &parameters,
               const std::vector<Array> &outputs, const Schedule *schedule) const;
@@ -63,10 +66,18 @@ class Pipeline {
                          const Schedule *schedule = nullptr) const;
 
  private:
+  // Throws unless the kernels may be called with these.
+  void check_call(const std::vector<Array> &inputs, const Scalars &parameters) const;
+
   const tw_pipeline *table_ = nullptr;
   Manifest manifest_;
   Reference reference_;
   Builder builder_;
 };
+
+// Uninitialised host memory with the type, shape and axis order of `like`.
+Array host_array_like(const tw_array &like);
+// `array` itself if it is on the host, else a copy there.
+Array download(const Device &device, const Array &array);
 
 }  // namespace tilewright

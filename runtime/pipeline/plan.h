@@ -7,6 +7,12 @@ namespace tilewright {
 
 using Warn = std::function<void(const std::string &message)>;
 
+struct ImageSize {
+  int64_t width = 0, height = 0;
+
+  int64_t pixels() const { return width * height; }
+};
+
 struct ScheduleOptions {
   Settings knobs;              // --knob
   std::filesystem::path file;  // --schedule; empty for none
@@ -30,8 +36,14 @@ struct Plan {
 Plan plan_call(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
                const Scalars &parameters, const ScheduleOptions &options);
 
+// The size that schedules are chosen by: that of the first input, or of the first output if there is none.
+ImageSize call_size(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
+                    const Scalars &parameters);
+
 // Every knob of `schedule` by name, the build-time ones included.
 Settings settings_of(const TargetSpace &space, const Schedule &schedule);
+// Whether `name` is a knob of `space`, of either kind.
+bool has_knob(const TargetSpace &space, const std::string &name);
 // "block_x=32 block_y=8 (from the tuning record /path)".
 std::string describe(const Plan &plan, tw_device kind);
 

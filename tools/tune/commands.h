@@ -9,10 +9,6 @@
 
 namespace tilewright {
 
-struct ImageSize {
-  int64_t width = 0, height = 0;
-};
-
 // What the three commands share.
 struct Experiment {
   Pipeline pipeline;
