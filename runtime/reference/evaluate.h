@@ -1,15 +1,20 @@
 // Runs a graph with the operators' references.
 #pragma once
 
+#include <functional>
+
 #include "runtime/array/array.h"
 #include "runtime/graph/ir.h"
 
 namespace tilewright {
 
+// Sees each node's value, host scalars aside, before any later node does, and may put another in its place.
+using NodeObserver = std::function<void(NodeId, Array &value)>;
+
 // `inputs` are host arrays and `params` have rank 0, both in the graph's order. Returns the outputs, dense.
 // Throws if an input does not fit its port or a check fails.
 std::vector<Array> evaluate_graph(const Graph &graph, const std::vector<Array> &inputs,
-                                  const std::vector<Array> &params);
+                                  const std::vector<Array> &params, const NodeObserver &observe = {});
 
 // The outputs' shapes alone, with the same checks. Reads no element of `inputs`.
 std::vector<Shape> evaluate_shapes(const Graph &graph, const std::vector<Array> &inputs,

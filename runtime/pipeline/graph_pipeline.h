@@ -1,0 +1,16 @@
+// Graphs as pipelines that are compiled on first use.
+#pragma once
+
+#include "runtime/graph/front_end.h"
+#include "runtime/pipeline/pipeline.h"
+
+namespace tilewright {
+
+// Has the graph's reference and no kernels yet. Its builder has `halide_compile` make them, or finds them in
+// the module cache.
+Pipeline pipeline_of(const Graph &graph);
+
+// A module from a file, with its graph's reference if it was made from one.
+Pipeline load_module_with_reference(const std::filesystem::path &path);
+
+}  // namespace tilewright
