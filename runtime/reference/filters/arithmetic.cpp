@@ -37,12 +37,60 @@ void combine(const Evaluation &node) {
   fill(node, [&](const Index &i) { return Combine{}(element(node, 0, i), element(node, 1, i)); });
 }
 
+void divide(const Evaluation &node) {
+  fill(node, [&](const Index &i) {
+    const double divisor = element(node, 1, i);
+    return divisor == 0 && !is_float(node.result.type()) ? 0 : element(node, 0, i) / divisor;
+  });
+}
+
+void absdiff(const Evaluation &node) {
+  fill(node, [&](const Index &i) { return std::abs(element(node, 0, i) - element(node, 1, i)); });
+}
+
+void blend(const Evaluation &node) {
+  const auto alpha = static_cast<float>(node.operands[2].number({}));
+  fill(node, [&](const Index &i) {
+    return static_cast<float>(element(node, 0, i)) * (1 - alpha) +
+           static_cast<float>(element(node, 1, i)) * alpha;
+  });
+}
+
+template <typename Real>
+void scale_and_shift(const Evaluation &node) {
+  const auto scale = static_cast<Real>(node.attributes.real("scale"));
+  const auto offset = static_cast<Real>(node.attributes.real("offset"));
+  fill(node, [&](const Index &i) { return static_cast<Real>(element(node, 0, i)) * scale + offset; });
+}
+
+void convert(const Evaluation &node) {
+  const Array &x = node.operands[0];
+  const bool unscaled = node.attributes.real("scale") == 1 && node.attributes.real("offset") == 0;
+  if (unscaled && x.type() == TW_I64) {
+    // The one type that a double does not hold.
+    with_element_type(node.result.type(), [&]<typename T>(T) {
+      std::transform(x.data<int64_t>(), x.data<int64_t>() + x.element_count(), node.result.data<T>(),
+                     convert_scalar<T, int64_t>);
+    });
+  } else if (unscaled) {
+    fill(node, [&](const Index &i) { return x.number(i); });
+  } else if ((element_size(x.type()) <= 2 || x.type() == TW_F32) && node.result.type() != TW_F64) {
+    scale_and_shift<float>(node);
+  } else {
+    scale_and_shift<double>(node);
+  }
+}
+
 }  // namespace
 
 References arithmetic_references() {
   return {{"add", combine<std::plus<>>},
           {"subtract", combine<std::minus<>>},
-          {"multiply", combine<std::multiplies<>>}};
+          {"multiply", combine<std::multiplies<>>},
+          {"divide", divide},
+          {"absdiff", absdiff},
+          {"blend", blend},
+          {"convert", convert}};
 }
 
 }  // namespace tilewright

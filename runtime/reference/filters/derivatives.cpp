@@ -28,10 +28,32 @@ void sobel(const Evaluation &node) {
   });
 }
 
+// f32 holds every derivative of a 16-bit image exactly.
+template <int dx, int dy>
+void sobel_derivative(const Evaluation &node) {
+  const BorderedImage image(Image(node.operands[0]), node.attributes.text("border"));
+  Image(node.result).fill([&](int x, int y, int c, int n) {
+    return sobel_along<float>(image, x, y, c, n, dx, dy);
+  });
+}
+
+void laplacian(const Evaluation &node) {
+  const BorderedImage image(Image(node.operands[0]), node.attributes.text("border"));
+  const bool diagonal = node.attributes.integer("size") == 3;
+  Image(node.result).fill([&](int x, int y, int c, int n) {
+    const auto at = [&](int dx, int dy) { return static_cast<float>(image(x + dx, y + dy, c, n)); };
+    if (diagonal) return 2 * ((at(-1, -1) + at(1, -1)) + (at(-1, 1) + at(1, 1)) - 4 * at(0, 0));
+    return (at(-1, 0) + at(1, 0)) + (at(0, -1) + at(0, 1)) - 4 * at(0, 0);
+  });
+}
+
 }  // namespace
 
 References derivative_references() {
-  return {{"sobel", sobel}};
+  return {{"sobel", sobel},
+          {"sobel_x", sobel_derivative<1, 0>},
+          {"sobel_y", sobel_derivative<0, 1>},
+          {"laplacian", laplacian}};
 }
 
 }  // namespace tilewright

@@ -3,7 +3,8 @@
 namespace tilewright {
 
 References filter_references() {
-  return join_references({arithmetic_references, color_references, derivative_references, level_references});
+  return join_references({color_references, arithmetic_references, smoothing_references,
+                          derivative_references, rank_references, level_references, statistic_references});
 }
 
 }  // namespace tilewright
