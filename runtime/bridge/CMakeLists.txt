@@ -1,0 +1,4 @@
+find_package(Threads REQUIRED)
+tilewright_layer(bridge
+  SOURCES call.c check.c choose.c hal_device.c hal_errors.c hal_host.c invoke.c overlap.c run.c
+  USES Threads::Threads)

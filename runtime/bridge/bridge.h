@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define TW_MAX_PORTS 32      /* inputs and outputs together */
+#define TW_MAX_PORTS 32 /* inputs and outputs together */
 #define TW_MAX_PARAMETERS 64
 #define TW_MAX_KNOBS 256
 #define TW_ANY (-1)
@@ -74,11 +74,15 @@ typedef struct tw_description {
   const char *(*output_shapes)(const tw_array *inputs, const tw_scalar *parameters, tw_array *outputs);
 } tw_description;
 
+#pragma GCC visibility push(hidden)
+
 /* The two functions of tw_pipeline. `context` may be null for tw_bridge_shapes. */
 tw_status tw_bridge_shapes(const tw_description *description, tw_context *context, const tw_array *inputs,
                            const tw_scalar *parameters, tw_array *outputs);
 tw_status tw_bridge_run(const tw_description *description, tw_context *context, const tw_array *inputs,
                         const tw_scalar *parameters, const tw_array *outputs, const tw_schedule *schedule);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

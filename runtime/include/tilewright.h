@@ -46,19 +46,54 @@ typedef struct tw_array {
   int64_t byte_offset; /* from `data` to the first element */
 } tw_array;
 
-/* A device, its stream or queue, and all scratch memory. One thread may use a context at a time. */
+/* A row-major view with no gaps. Change `strides` afterwards for padded rows, and `byte_offset` for a part of
+   a cl_mem. A rank past TW_MAX_RANK gives a view that every call refuses. */
+static inline tw_array tw_dense_array(void *data, tw_device device, tw_type type, int32_t rank,
+                                      const int64_t *shape) {
+  tw_array array = {data, type, rank, {0}, {0}, device, 0};
+  uint64_t stride = 1;
+  for (int32_t axis = rank <= TW_MAX_RANK ? rank : 0; axis-- > 0;) {
+    array.shape[axis] = shape[axis];
+    array.strides[axis] = (int64_t)stride;
+    stride *= (uint64_t)shape[axis];
+  }
+  return array;
+}
+
+/* A device, its stream or queue, and all scratch memory. One thread may use a context at a time.
+
+   A call whose arrays are all on a GPU is queued and returns at once. Host arrays may be given to a GPU
+   context too: they are copied, and the call returns when they are no longer needed. */
 typedef struct tw_context tw_context;
 
 /* `target` is "cpu", "cuda[:N]", "opencl[:N]" or "auto". After a failure, `*context` still holds the message
-   (unless it is null, for lack of memory) and must be destroyed. */
+   (unless it is null, for lack of memory) and must be destroyed.
+
+   "auto" takes a CUDA device, else an OpenCL GPU, else the CPU. On such a context, a pipeline with no code
+   for that GPU runs on the CPU. */
 tw_status tw_context_create(const char *target, tw_context **context);
+/* Waits for the work that the context queued. Null is allowed. */
 void tw_context_destroy(tw_context *context);
 
 /* Why the last failed call on `context` failed. Valid until its next call. */
 const char *tw_context_message(const tw_context *context);
 
-/* Later calls are queued on `stream`, a CUstream or cudaStream_t of the device's primary context. */
+tw_device tw_context_device(const tw_context *context);
+
+/* The most threads that a call may use, the caller's included. Zero restores the default: the CPUs that this
+   process may use, by its affinity mask and its cgroup's quota. All contexts share one pool. */
+tw_status tw_context_set_threads(tw_context *context, int32_t threads);
+
+/* Later calls are queued on `stream`, a CUstream or cudaStream_t of the device's primary context. Until then
+   they go to the legacy default stream. */
 tw_status tw_context_set_cuda_stream(tw_context *context, void *stream);
+
+/* Later calls are queued on `queue`, an in-order cl_command_queue, which the context retains. The context
+   moves to the queue's device and cl_context. */
+tw_status tw_context_set_opencl_queue(tw_context *context, void *queue);
+
+/* Waits for the context's stream or queue, and reports a failure of queued work. */
+tw_status tw_context_synchronize(tw_context *context);
 
 #ifdef __cplusplus
 }

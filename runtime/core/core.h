@@ -1,0 +1,50 @@
+/* What the core offers to this project's tools, beyond the public API. */
+#ifndef TILEWRIGHT_CORE_CORE_H
+#define TILEWRIGHT_CORE_CORE_H
+
+#include <stdbool.h>
+
+#include "runtime/core/module.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define TW_MESSAGE_SIZE 1024
+
+typedef struct tw_device_info {
+  int32_t index;
+  char name[256];
+  char driver[256];
+  int64_t memory_bytes;
+  int32_t compute_units, max_group_size;
+  bool has_doubles, is_gpu;
+} tw_device_info;
+
+/* Returns how many devices of a kind there are. When there are none, `*problem` says why. */
+int32_t tw_count_devices(tw_device kind, const char **problem);
+void tw_describe_device(tw_device kind, int32_t index, tw_device_info *info);
+const tw_device_info *tw_context_info(const tw_context *context);
+
+/* The services of module.h. */
+const tw_services *tw_core_services(void);
+
+/* Host memory that the context's device copies fastest, kept for reuse when it is released. */
+tw_status tw_allocate_pinned(tw_context *context, int64_t bytes, void **memory);
+void tw_release_pinned(tw_context *context, void *memory);
+
+/* The device's time for the work that is queued between the two calls. */
+tw_status tw_start_timer(tw_context *context);
+tw_status tw_stop_timer(tw_context *context, double *milliseconds);
+
+/* The CPUs that this process may use, by its affinity mask and its cgroup's quota. */
+int32_t tw_usable_cpus(void);
+/* The CPUs' worth of time that the cgroups listed in the file `membership` allow, rounded up, where the
+   hierarchy is mounted at `root`. Zero for no limit. */
+int32_t tw_cgroup_cpus(const char *membership, const char *root);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* TILEWRIGHT_CORE_CORE_H */

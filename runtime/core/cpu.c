@@ -1,0 +1,180 @@
+/* The host as a device. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): sched_getaffinity */
+#include <limits.h>
+#include <sched.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "runtime/core/context.h"
+
+#define HUGE_PAGE_BYTES (INT64_C(2) << 20)
+
+static const char *const level_names[] = {"baseline", "avx2", "avx512"};
+
+int64_t tw_nanoseconds(void) {
+  struct timespec now;
+  clock_gettime(CLOCK_MONOTONIC, &now);
+  return now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+}
+
+static int32_t hardware_level(void) {
+#ifdef __x86_64__
+  if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("fma") || !__builtin_cpu_supports("bmi2"))
+    return 0;
+  return __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512cd") &&
+                 __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512dq") &&
+                 __builtin_cpu_supports("avx512vl")
+             ? 2
+             : 1;
+#else
+  return 0;
+#endif
+}
+
+int32_t tw_detect_cpu_level(void) {
+  const int32_t level = hardware_level();
+  const char *cap = getenv("TILEWRIGHT_CPU");
+  for (int32_t lower = 0; cap && lower < level; ++lower)
+    if (strcmp(cap, level_names[lower]) == 0) return lower;
+  return level;
+}
+
+/* Reads the numbers at the start of a file. What is absent or is a word, such as "max", reads as 0. */
+static void read_numbers(const char *folder, const char *name, long long *numbers, int count) {
+  char path[PATH_MAX + 32], text[64] = "";
+  snprintf(path, sizeof path, "%s/%s", folder, name);
+  FILE *file = fopen(path, "re");
+  if (file) {
+    if (!fgets(text, sizeof text, file)) text[0] = '\0';
+    fclose(file);
+  }
+  char *next = text;
+  for (int i = 0; i < count; ++i) numbers[i] = strtoll(next, &next, 10);
+}
+
+static int32_t folder_cpus(const char *folder) {
+  long long quota[2]; /* run time, and the period in which it is granted */
+  read_numbers(folder, "cpu.max", quota, 2);
+  if (quota[0] <= 0) { /* cgroups version 1 */
+    read_numbers(folder, "cpu.cfs_quota_us", &quota[0], 1);
+    read_numbers(folder, "cpu.cfs_period_us", &quota[1], 1);
+  }
+  return quota[0] > 0 && quota[1] > 0 ? (int32_t)((quota[0] + quota[1] - 1) / quota[1]) : 0;
+}
+
+static int32_t tighter(int32_t first, int32_t second) {
+  return first == 0 || (second != 0 && second < first) ? second : first;
+}
+
+int32_t tw_cgroup_cpus(const char *membership, const char *root) {
+  FILE *file = fopen(membership, "re");
+  if (!file) return 0;
+  int32_t cpus = 0;
+  char line[PATH_MAX / 2], folder[PATH_MAX];
+  while (fgets(line, sizeof line, file)) { /* "ID:CONTROLLERS:PATH", with no controllers in version 2 */
+    char *rest = line;
+    strsep(&rest, ":");
+    const char *controllers = strsep(&rest, ":"), *path = strsep(&rest, "\n");
+    if (!path || (controllers[0] != '\0' && !strstr(controllers, "cpu"))) continue;
+    snprintf(folder, sizeof folder, "%s/%s%s/", root, controllers, path);
+    /* Every ancestor's quota applies too. */
+    for (char *end = strrchr(folder, '/'); end && end > folder + strlen(root); end = strrchr(folder, '/')) {
+      *end = '\0';
+      cpus = tighter(cpus, folder_cpus(folder));
+    }
+  }
+  fclose(file);
+  return cpus;
+}
+
+int32_t tw_usable_cpus(void) {
+  cpu_set_t allowed;
+  const long cpus = sched_getaffinity(0, sizeof allowed, &allowed) == 0 ? CPU_COUNT(&allowed)
+                                                                        : sysconf(_SC_NPROCESSORS_ONLN);
+  return tighter(tighter(TW_MAX_THREADS, (int32_t)cpus),
+                 tw_cgroup_cpus("/proc/self/cgroup", "/sys/fs/cgroup"));
+}
+
+static tw_status obtain(tw_context *context, tw_block *block) {
+  if (posix_memalign(&block->memory, TW_SCRATCH_ALIGNMENT, (size_t)block->bytes) != 0)
+    return tw_fail_host_memory(context, block->bytes);
+  /* Huge pages spare most of the page faults of a large block's first use. */
+  if (block->bytes >= 2 * HUGE_PAGE_BYTES) {
+    const int64_t skip = (int64_t)(-(uintptr_t)block->memory % HUGE_PAGE_BYTES);
+    const int64_t length = (block->bytes - skip) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    madvise((char *)block->memory + skip, (size_t)length, MADV_HUGEPAGE);
+  }
+  return TW_OK;
+}
+
+static void discard(tw_context *context, tw_block *block) {
+  (void)context;
+  free(block->memory);
+}
+
+const tw_allocator tw_host_allocator = {obtain, discard};
+
+static int32_t count(const char **problem) {
+  (void)problem;
+  return 1;
+}
+
+static void read_model_name(tw_device_info *info) {
+  snprintf(info->name, sizeof info->name, "CPU");
+  FILE *file = fopen("/proc/cpuinfo", "re");
+  if (!file) return;
+  char line[512];
+  while (fgets(line, sizeof line, file))
+    if (sscanf(line, "model name : %255[^\n]", info->name) == 1) break;
+  fclose(file);
+}
+
+static void describe(int32_t index, tw_device_info *info) {
+  (void)index;
+  read_model_name(info);
+  snprintf(info->driver, sizeof info->driver, "%s", level_names[tw_detect_cpu_level()]);
+  info->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+  info->compute_units = tw_usable_cpus();
+  info->has_doubles = true;
+}
+
+/* The only state is the time at which the timer started. */
+static tw_status open_cpu(tw_context *context) {
+  context->state = malloc(sizeof(int64_t));
+  return context->state ? TW_OK : tw_fail_host_memory(context, sizeof(int64_t));
+}
+
+static void close_cpu(tw_context *context) {
+  tw_clear_device(context);
+  free(context->state);
+}
+
+static tw_status synchronize(tw_context *context) {
+  (void)context;
+  return TW_OK;
+}
+
+static tw_status start_timer(tw_context *context) {
+  *(int64_t *)context->state = tw_nanoseconds();
+  return TW_OK;
+}
+
+static tw_status stop_timer(tw_context *context, double *milliseconds) {
+  *milliseconds = (double)(tw_nanoseconds() - *(int64_t *)context->state) / 1e6;
+  return TW_OK;
+}
+
+const tw_backend tw_cpu_backend = {
+    .count = count,
+    .describe = describe,
+    .open = open_cpu,
+    .close = close_cpu,
+    .synchronize = synchronize,
+    .start_timer = start_timer,
+    .stop_timer = stop_timer,
+    .pinned_memory = &tw_host_allocator,
+};

@@ -1,0 +1,176 @@
+/* The table through which pipelines reach the core. */
+#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): dl_iterate_phdr */
+#include <inttypes.h>
+#include <link.h>
+#include <stdlib.h>
+
+#include "runtime/core/context.h"
+
+static tw_status fail(tw_context *context, tw_status status, const char *message) {
+  return tw_fail(context, status, "%s", message);
+}
+
+static int parallel_for(tw_context *context, int32_t count, tw_task task, void *closure) {
+  return tw_parallel_for(context->threads, count, task, closure);
+}
+
+/* Vector code may read a little past the last element that it needs. */
+static int64_t padded(int64_t bytes) {
+  const int64_t unit = TW_SCRATCH_ALIGNMENT;
+  return (bytes + 2 * unit - 1) / unit * unit;
+}
+
+/* A host block starts with the address of its pool, as any thread may release it. */
+static tw_status allocate_on_host(tw_context *context, int64_t bytes, void **memory) {
+  tw_pool *pool = &context->host_pools[tw_thread_number() % TW_HOST_POOLS];
+  void *block = NULL;
+  const tw_status status = tw_pool_take(context, pool, TW_SCRATCH_ALIGNMENT + padded(bytes), false, &block);
+  if (status != TW_OK) return status;
+  *(tw_pool **)block = pool;
+  *memory = (char *)block + TW_SCRATCH_ALIGNMENT;
+  return TW_OK;
+}
+
+static tw_status allocate(tw_context *context, tw_device where, int64_t bytes, void **memory) {
+  if (bytes < 0 || bytes > INT64_MAX / 2)
+    return tw_fail(context, TW_OUT_OF_MEMORY, "out of memory: %" PRIu64 " bytes are needed", (uint64_t)bytes);
+  if (where == TW_CPU) return allocate_on_host(context, bytes, memory);
+  pthread_mutex_lock(&context->device_lock);
+  const bool capturing = context->backend->capturing && context->backend->capturing(context);
+  const tw_status status = tw_pool_take(context, &context->device_pool, padded(bytes), capturing, memory);
+  pthread_mutex_unlock(&context->device_lock);
+  return status;
+}
+
+/* Queued work may still use a released device block. That is safe, as its next user is queued after it. */
+static void release(tw_context *context, tw_device where, void *memory) {
+  if (!memory) return;
+  if (where == TW_CPU) {
+    void *block = (char *)memory - TW_SCRATCH_ALIGNMENT;
+    tw_pool_return(*(tw_pool **)block, block);
+    return;
+  }
+  pthread_mutex_lock(&context->device_lock);
+  if (tw_pool_return(&context->device_pool, memory) && context->backend->scratch_released)
+    context->backend->scratch_released(context);
+  pthread_mutex_unlock(&context->device_lock);
+}
+
+tw_status tw_allocate_pinned(tw_context *context, int64_t bytes, void **memory) {
+  return tw_pool_take(context, &context->pinned_pool, padded(bytes), false, memory);
+}
+
+void tw_release_pinned(tw_context *context, void *memory) {
+  tw_pool_return(&context->pinned_pool, memory);
+}
+
+static tw_cached **bucket_of(tw_context *context, const tw_cached *key) {
+  return &context->cache[((uintptr_t)key->data + (uintptr_t)key->name) / 32 % TW_CACHE_BUCKETS];
+}
+
+static tw_cached *find(tw_context *context, const tw_cached *key) {
+  tw_cached *cached = *bucket_of(context, key);
+  while (cached && (cached->kind != key->kind || cached->data != key->data || cached->name != key->name))
+    cached = cached->next;
+  return cached;
+}
+
+static tw_status remember(tw_context *context, const tw_cached *loaded) {
+  tw_cached *cached = malloc(sizeof *cached);
+  if (!cached) {
+    context->backend->unload(context, loaded);
+    return tw_fail_host_memory(context, sizeof *cached);
+  }
+  tw_cached **bucket = bucket_of(context, loaded);
+  *cached = *loaded;
+  cached->next = *bucket;
+  *bucket = cached;
+  return TW_OK;
+}
+
+static int holds_address(struct dl_phdr_info *image, size_t size, void *address) {
+  (void)size;
+  for (int i = 0; i < image->dlpi_phnum; ++i) {
+    const uintptr_t start = image->dlpi_addr + image->dlpi_phdr[i].p_vaddr;
+    if (image->dlpi_phdr[i].p_type == PT_LOAD && (uintptr_t)address - start < image->dlpi_phdr[i].p_memsz)
+      return 1;
+  }
+  return 0;
+}
+
+static tw_status constant(tw_context *context, const void *data, int64_t bytes, void **memory) {
+  tw_cached entry = {.kind = TW_CACHED_CONSTANT, .data = data};
+  tw_status status = TW_OK;
+  pthread_mutex_lock(&context->device_lock);
+  const tw_cached *cached = find(context, &entry);
+  if (!cached && dl_iterate_phdr(holds_address, (void *)data)) {
+    status = context->backend->load_constant(context, &entry, bytes);
+    if (status == TW_OK) status = remember(context, &entry);
+    cached = find(context, &entry);
+  }
+  *memory = cached ? cached->handle : NULL;
+  pthread_mutex_unlock(&context->device_lock);
+  return status;
+}
+
+static tw_status check_memory(tw_context *context, const char *name, void *memory, int64_t begin,
+                              int64_t end) {
+  return context->backend->check_memory(context, name, memory, begin, end);
+}
+
+static tw_status load_kernel(tw_context *context, tw_cached *kernel) {
+  tw_cached program = {.kind = TW_CACHED_PROGRAM, .data = kernel->data};
+  tw_status status = TW_OK;
+  if (!find(context, &program)) {
+    status = context->backend->load_program(context, &program);
+    if (status == TW_OK) status = remember(context, &program);
+  }
+  if (status == TW_OK) status = context->backend->load_kernel(context, find(context, &program), kernel);
+  return status == TW_OK ? remember(context, kernel) : status;
+}
+
+static tw_status check_group(tw_context *context, const tw_cached *kernel, tw_launch *launch) {
+  const int32_t *size = launch->group_size, *limit = context->max_group_extents;
+  launch->too_large = 1;
+  if (size[0] > limit[0] || size[1] > limit[1] || size[2] > limit[2] ||
+      (int64_t)size[0] * size[1] * size[2] > kernel->max_group_size)
+    return tw_fail(
+        context, TW_DEVICE_ERROR,
+        "a work-group of %dx%dx%d is too large: %s allows this kernel %" PRId64 " threads, within %dx%dx%d",
+        size[0], size[1], size[2], context->info.name, kernel->max_group_size, limit[0], limit[1], limit[2]);
+  if (launch->shared_bytes > kernel->max_shared_bytes)
+    return tw_fail(context, TW_DEVICE_ERROR,
+                   "a work-group with %d bytes of shared memory is too large: %s allows %" PRId64,
+                   launch->shared_bytes, context->info.name, kernel->max_shared_bytes);
+  launch->too_large = 0;
+  return TW_OK;
+}
+
+static tw_status launch(tw_context *context, tw_launch *request) {
+  for (int i = 0; i < 3; ++i)
+    if (request->groups[i] <= 0 || request->group_size[i] <= 0) return TW_OK;
+  tw_cached key = {.kind = TW_CACHED_KERNEL, .data = request->source, .name = request->name};
+  pthread_mutex_lock(&context->device_lock);
+  tw_status status = find(context, &key) ? TW_OK : load_kernel(context, &key);
+  tw_cached *kernel = find(context, &key);
+  if (kernel) status = check_group(context, kernel, request);
+  if (kernel && status == TW_OK) status = context->backend->launch(context, kernel, request);
+  pthread_mutex_unlock(&context->device_lock);
+  return status;
+}
+
+const tw_services *tw_core_services(void) {
+  static const tw_services services = {
+      .version = TW_MODULE_VERSION,
+      .fail = fail,
+      .parallel_for = parallel_for,
+      .allocate = allocate,
+      .release = release,
+      .constant = constant,
+      .check_memory = check_memory,
+      .copy = tw_copy,
+      .launch = launch,
+      .synchronize = tw_context_synchronize,
+  };
+  return &services;
+}
