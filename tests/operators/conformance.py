@@ -8,6 +8,7 @@ TILEWRIGHT_MATRIX=all  runs every variant on every target. Otherwise the referen
 TILEWRIGHT_SEED=N      picks another sample and other images.
 """
 
+import functools
 import importlib
 import itertools
 import os
@@ -186,6 +187,11 @@ def random_sizes(name):
     return [(1, 1), (1, large[0]), (large[1], 1), tuple(small), (32, 64), (large[2] // 2, large[3] * 2 + 1)]
 
 
+@functools.cache
+def read_photograph(path):
+    return np.atleast_3d(cv2.imread(str(path), cv2.IMREAD_UNCHANGED))
+
+
 def photograph_maker(data):
     """A function like random_image that cuts its images from the test photographs."""
     names = {
@@ -199,7 +205,7 @@ def photograph_maker(data):
     def make(random, size, channels, dtype):
         deep = dtype == np.uint16 and (channels, True) in names
         name = random.choice(names.get((channels, deep), names[4, False]))
-        photo = np.atleast_3d(cv2.imread(str(data / "photos" / name), cv2.IMREAD_UNCHANGED))
+        photo = read_photograph(data / "photos" / name)
         photo = photo[..., [2, 1, 0, 3][:channels]] if channels > 1 else photo[..., :1]
         photo = np.pad(photo, [(0, max(size[i] - photo.shape[i], 0)) for i in (0, 1)] + [(0, 0)], "symmetric")
         top, left = (random.integers(photo.shape[i] - size[i] + 1) for i in (0, 1))
