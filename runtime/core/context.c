@@ -9,12 +9,7 @@
 
 #include "runtime/core/view.h"
 
-static int32_t none(const char **problem) {
-  *problem = "this build has no back end for it";
-  return 0;
-}
-static const tw_backend absent = {.count = none};
-static const tw_backend *const backends[] = {&tw_cpu_backend, &absent, &absent};
+static const tw_backend *const backends[] = {&tw_cpu_backend, &tw_cuda_backend, &tw_opencl_backend};
 
 tw_status tw_fail(tw_context *context, tw_status status, const char *format, ...) {
   va_list arguments;

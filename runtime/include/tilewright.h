@@ -72,7 +72,7 @@ typedef struct tw_context tw_context;
    "auto" takes a CUDA device, else an OpenCL GPU, else the CPU. On such a context, a pipeline with no code
    for that GPU runs on the CPU. */
 tw_status tw_context_create(const char *target, tw_context **context);
-/* Waits for the work that the context queued. Null is allowed. */
+/* Call it once the work that the context queued has finished. Null is allowed. */
 void tw_context_destroy(tw_context *context);
 
 /* Why the last failed call on `context` failed. Valid until its next call. */

@@ -1,0 +1,73 @@
+/* Loads the CUDA driver and lists its devices. */
+#include "runtime/core/cuda_driver.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+
+tw_cuda_driver tw_cuda;
+
+static int device_count;
+static char load_problem[TW_MESSAGE_SIZE / 2];
+
+const char *tw_cuda_error_text(int result) {
+  const char *text = NULL;
+  return tw_cuda.cuGetErrorString(result, &text) == 0 && text ? text : "unknown error";
+}
+
+static void load_driver(void) {
+  static const struct {
+    const char *symbol;
+    void **function;
+  } entries[] = {
+#define TW_ENTRY(name, suffix, parameters) {#name suffix, (void **)&tw_cuda.name},
+      TW_CUDA_FUNCTIONS(TW_ENTRY)};
+
+  /* The name without a version comes only with development packages. */
+  void *library = dlopen("libcuda.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (!library) {
+    snprintf(load_problem, sizeof load_problem, "the NVIDIA driver cannot be loaded (%s)", dlerror());
+    return;
+  }
+  for (size_t i = 0; i < sizeof entries / sizeof *entries; ++i) {
+    *entries[i].function = dlsym(library, entries[i].symbol);
+    if (*entries[i].function) continue;
+    snprintf(load_problem, sizeof load_problem, "the NVIDIA driver is too old: it lacks %s",
+             entries[i].symbol);
+    return;
+  }
+  int result = tw_cuda.cuInit(0);
+  if (result == 0) result = tw_cuda.cuDeviceGetCount(&device_count);
+  snprintf(load_problem, sizeof load_problem, "the NVIDIA driver reports: %s",
+           result == 0 ? "no device" : tw_cuda_error_text(result));
+}
+
+int32_t tw_cuda_count(const char **problem) {
+  static pthread_once_t once = PTHREAD_ONCE_INIT;
+  pthread_once(&once, load_driver);
+  *problem = load_problem;
+  return device_count;
+}
+
+int tw_cuda_attribute(int32_t index, int attribute) {
+  int device = 0, value = 0;
+  tw_cuda.cuDeviceGet(&device, index);
+  tw_cuda.cuDeviceGetAttribute(&value, attribute, device);
+  return value;
+}
+
+void tw_cuda_describe(int32_t index, tw_device_info *info) {
+  int device = 0, version = 0;
+  size_t memory = 0;
+  tw_cuda.cuDeviceGet(&device, index);
+  tw_cuda.cuDeviceGetName(info->name, sizeof info->name, device);
+  tw_cuda.cuDeviceTotalMem(&memory, device);
+  tw_cuda.cuDriverGetVersion(&version);
+  snprintf(info->driver, sizeof info->driver, "CUDA %d.%d, sm_%d%d", version / 1000, version % 1000 / 10,
+           tw_cuda_attribute(index, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR),
+           tw_cuda_attribute(index, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR));
+  info->memory_bytes = (int64_t)memory;
+  info->compute_units = tw_cuda_attribute(index, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
+  info->max_group_size = tw_cuda_attribute(index, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_BLOCK);
+  info->has_doubles = true;
+  info->is_gpu = true;
+}

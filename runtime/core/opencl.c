@@ -1,0 +1,306 @@
+/* A context on an OpenCL device: with a cl_context and queue of its own, or with the caller's. */
+#include <inttypes.h>
+#include <stdlib.h>
+
+#include "runtime/core/opencl_driver.h"
+
+typedef struct opencl_state {
+  void *device, *context, *queue;
+  bool timing;
+  void *first_event, *last_event; /* of the commands since the timer started */
+} opencl_state;
+
+static opencl_state *state_of(const tw_context *context) {
+  return context->state;
+}
+
+static void release_events(opencl_state *state) {
+  if (state->first_event) tw_cl.clReleaseEvent(state->first_event);
+  if (state->last_event) tw_cl.clReleaseEvent(state->last_event);
+  state->first_event = state->last_event = NULL;
+}
+
+/* Where the next command puts its event, or null if the timer is off. */
+static void **next_event(opencl_state *state) {
+  if (!state->timing) return NULL;
+  if (!state->first_event) return &state->first_event;
+  if (state->last_event) tw_cl.clReleaseEvent(state->last_event);
+  state->last_event = NULL;
+  return &state->last_event;
+}
+
+static void read_group_extents(tw_context *context) {
+  size_t extents[16] = {0};
+  tw_cl.clGetDeviceInfo(state_of(context)->device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof extents, extents,
+                        NULL);
+  for (int i = 0; i < 3; ++i) context->max_group_extents[i] = (int32_t)extents[i];
+}
+
+static tw_status open_device(tw_context *context) {
+  opencl_state *state = calloc(1, sizeof *state);
+  if (!state) return tw_fail_host_memory(context, sizeof *state);
+  state->device = tw_opencl_device(context->info.index);
+  const intptr_t properties[] = {CL_CONTEXT_PLATFORM,
+                                 (intptr_t)tw_opencl_number(state->device, CL_DEVICE_PLATFORM), 0};
+  int result = 0;
+  state->context = tw_cl.clCreateContext(properties, 1, &state->device, NULL, NULL, &result);
+  if (result == 0)
+    state->queue =
+        tw_cl.clCreateCommandQueue(state->context, state->device, CL_QUEUE_PROFILING_ENABLE, &result);
+  if (result != 0) {
+    if (state->context) tw_cl.clReleaseContext(state->context);
+    free(state);
+    return tw_opencl_check(context, result, "be opened");
+  }
+  context->state = state;
+  read_group_extents(context);
+  return TW_OK;
+}
+
+static void release_queue(const opencl_state *state) {
+  tw_cl.clFinish(state->queue);
+  tw_cl.clReleaseCommandQueue(state->queue);
+  tw_cl.clReleaseContext(state->context);
+}
+
+static void close_device(tw_context *context) {
+  opencl_state *state = state_of(context);
+  tw_cl.clFinish(state->queue);
+  tw_clear_device(context);
+  release_events(state);
+  release_queue(state);
+  free(state);
+}
+
+tw_status tw_context_set_opencl_queue(tw_context *context, void *queue) {
+  const tw_status status = tw_require_device(context, TW_OPENCL, "tw_context_set_opencl_queue");
+  if (status != TW_OK || queue == state_of(context)->queue) return status;
+  opencl_state next = {.queue = queue}, *state = state_of(context);
+  uint64_t properties = 0;
+  if (!queue ||
+      tw_cl.clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(void *), (void *)&next.context, NULL) ||
+      tw_cl.clGetCommandQueueInfo(queue, CL_QUEUE_DEVICE, sizeof(void *), (void *)&next.device, NULL) ||
+      tw_cl.clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL))
+    return tw_fail(context, TW_INVALID_ARGUMENT, "tw_context_set_opencl_queue: expected a cl_command_queue");
+  if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+    return tw_fail(context, TW_INVALID_ARGUMENT,
+                   "tw_context_set_opencl_queue: the queue is out of order, expected an in-order one");
+  tw_cl.clRetainCommandQueue(queue);
+  tw_cl.clRetainContext(next.context);
+  tw_cl.clFinish(state->queue);
+  if (next.context != state->context || next.device != state->device) tw_clear_device(context);
+  release_events(state);
+  release_queue(state);
+  *state = next;
+  tw_opencl_describe_device(state->device, &context->info);
+  read_group_extents(context);
+  return TW_OK;
+}
+
+static tw_status synchronize(tw_context *context) {
+  return tw_opencl_check(context, tw_cl.clFinish(state_of(context)->queue), "finish its work");
+}
+
+static tw_status start_timer(tw_context *context) {
+  release_events(state_of(context));
+  state_of(context)->timing = true;
+  return TW_OK;
+}
+
+/* From the start of the first command to the end of the last. */
+static tw_status stop_timer(tw_context *context, double *milliseconds) {
+  opencl_state *state = state_of(context);
+  uint64_t start = 0, end = 0;
+  int result = tw_cl.clFinish(state->queue);
+  if (result == 0 && state->first_event) {
+    void *last = state->last_event ? state->last_event : state->first_event;
+    result = tw_cl.clGetEventProfilingInfo(state->first_event, CL_PROFILING_COMMAND_START, sizeof start,
+                                           &start, NULL);
+    if (result == 0)
+      result = tw_cl.clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
+  }
+  release_events(state);
+  state->timing = false;
+  *milliseconds = (double)(end - start) / 1e6;
+  return tw_opencl_check(context, result, "time its work");
+}
+
+static tw_status obtain_device(tw_context *context, tw_block *block) {
+  int result = 0;
+  block->memory = tw_cl.clCreateBuffer(state_of(context)->context, CL_MEM_READ_WRITE, (size_t)block->bytes,
+                                       NULL, &result);
+  if (result == 0) return TW_OK;
+  return tw_fail(context, TW_OUT_OF_MEMORY,
+                 "out of memory: %s cannot supply %" PRId64 " bytes (OpenCL error %d)", context->info.name,
+                 block->bytes, result);
+}
+
+static void discard_device(tw_context *context, tw_block *block) {
+  (void)context;
+  tw_cl.clReleaseMemObject(block->memory);
+}
+
+/* Drivers pin the memory behind a mapped host buffer. Such a buffer has a device's size limit, past which
+   ordinary memory serves. */
+static tw_status obtain_pinned(tw_context *context, tw_block *block) {
+  const opencl_state *state = state_of(context);
+  const size_t bytes = (size_t)block->bytes;
+  int result = 0;
+  block->handle =
+      tw_cl.clCreateBuffer(state->context, CL_MEM_READ_WRITE | CL_MEM_ALLOC_HOST_PTR, bytes, NULL, &result);
+  if (result == 0)
+    block->memory = tw_cl.clEnqueueMapBuffer(state->queue, block->handle, 1, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                             bytes, 0, NULL, NULL, &result);
+  if (result == 0) return TW_OK;
+  if (block->handle) tw_cl.clReleaseMemObject(block->handle);
+  block->handle = NULL;
+  return tw_host_allocator.obtain(context, block);
+}
+
+static void discard_pinned(tw_context *context, tw_block *block) {
+  if (!block->handle) {
+    tw_host_allocator.discard(context, block);
+    return;
+  }
+  tw_cl.clEnqueueUnmapMemObject(state_of(context)->queue, block->handle, block->memory, 0, NULL, NULL);
+  tw_cl.clReleaseMemObject(block->handle);
+}
+
+static tw_status check_memory(tw_context *context, const char *name, void *memory, int64_t begin,
+                              int64_t end) {
+  void *owner = NULL;
+  size_t bytes = 0;
+  if (tw_cl.clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof owner, (void *)&owner, NULL) != 0 ||
+      owner != state_of(context)->context)
+    return tw_fail(context, TW_INVALID_ARGUMENT,
+                   "%s is not a cl_mem of this context's cl_context; pass a queue of its own to "
+                   "tw_context_set_opencl_queue",
+                   name);
+  tw_cl.clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof bytes, &bytes, NULL);
+  if (begin >= 0 && (size_t)end <= bytes) return TW_OK;
+  return tw_fail(context, TW_INVALID_ARGUMENT,
+                 "%s spans bytes %" PRId64 " to %" PRId64 " of a cl_mem that has %zu", name, begin, end,
+                 bytes);
+}
+
+static int copy_run(opencl_state *state, tw_rows from, tw_rows to, size_t bytes) {
+  const size_t source = (size_t)from.offset, destination = (size_t)to.offset;
+  void **event = next_event(state);
+  if (from.on_host)
+    return tw_cl.clEnqueueWriteBuffer(state->queue, to.memory, 0, destination, bytes,
+                                      (char *)from.memory + from.offset, 0, NULL, event);
+  if (to.on_host)
+    return tw_cl.clEnqueueReadBuffer(state->queue, from.memory, 0, source, bytes,
+                                     (char *)to.memory + to.offset, 0, NULL, event);
+  return tw_cl.clEnqueueCopyBuffer(state->queue, from.memory, to.memory, source, destination, bytes, 0, NULL,
+                                   event);
+}
+
+static int copy_rectangle(opencl_state *state, tw_rows from, tw_rows to, const size_t region[3]) {
+  const size_t from_pitch = (size_t)from.pitch, to_pitch = (size_t)to.pitch, corner[3] = {0, 0, 0};
+  const size_t source[3] = {(size_t)from.offset % from_pitch, (size_t)from.offset / from_pitch, 0};
+  const size_t destination[3] = {(size_t)to.offset % to_pitch, (size_t)to.offset / to_pitch, 0};
+  void **event = next_event(state);
+  if (from.on_host)
+    return tw_cl.clEnqueueWriteBufferRect(state->queue, to.memory, 0, destination, corner, region, to_pitch,
+                                          0, from_pitch, 0, (char *)from.memory + from.offset, 0, NULL,
+                                          event);
+  if (to.on_host)
+    return tw_cl.clEnqueueReadBufferRect(state->queue, from.memory, 0, source, corner, region, from_pitch, 0,
+                                         to_pitch, 0, (char *)to.memory + to.offset, 0, NULL, event);
+  return tw_cl.clEnqueueCopyBufferRect(state->queue, from.memory, to.memory, source, destination, region,
+                                       from_pitch, 0, to_pitch, 0, 0, NULL, event);
+}
+
+static tw_status copy_rows(tw_context *context, tw_rows from, tw_rows to, int64_t width, int64_t height) {
+  const size_t region[3] = {(size_t)width, (size_t)height, 1};
+  const int result = height == 1 ? copy_run(state_of(context), from, to, region[0])
+                                 : copy_rectangle(state_of(context), from, to, region);
+  return tw_opencl_check(context, result, "copy an array");
+}
+
+/* It has no padding, which could carry it past the size limit of a __constant argument. */
+static tw_status load_constant(tw_context *context, tw_cached *constant, int64_t bytes) {
+  int result = 0;
+  constant->handle = tw_cl.clCreateBuffer(state_of(context)->context, CL_MEM_READ_ONLY | CL_MEM_COPY_HOST_PTR,
+                                          (size_t)bytes, (void *)constant->data, &result);
+  return tw_opencl_check(context, result, "store a table");
+}
+
+static tw_status load_program(tw_context *context, tw_cached *program) {
+  const opencl_state *state = state_of(context);
+  return tw_opencl_build(context, state->context, state->device, program->data, &program->handle);
+}
+
+static tw_status load_kernel(tw_context *context, const tw_cached *program, tw_cached *kernel) {
+  void *device = state_of(context)->device;
+  int result = 0;
+  uint64_t fixed_shared = 0;
+  kernel->handle = tw_cl.clCreateKernel(program->handle, kernel->name, &result);
+  if (result == 0)
+    tw_cl.clGetKernelWorkGroupInfo(kernel->handle, device, CL_KERNEL_LOCAL_MEM_SIZE, sizeof fixed_shared,
+                                   &fixed_shared, NULL);
+  /* A kernel's own limit may be lower; the launch finds that out. */
+  kernel->max_group_size = context->info.max_group_size;
+  kernel->max_shared_bytes = (int64_t)(tw_opencl_number(device, CL_DEVICE_LOCAL_MEM_SIZE) - fixed_shared);
+  return tw_opencl_check(context, result, "load a kernel");
+}
+
+static void unload(tw_context *context, const tw_cached *cached) {
+  (void)context;
+  if (cached->kind == TW_CACHED_KERNEL) tw_cl.clReleaseKernel(cached->handle);
+  if (cached->kind == TW_CACHED_PROGRAM) tw_cl.clReleaseProgram(cached->handle);
+  if (cached->kind == TW_CACHED_CONSTANT) tw_cl.clReleaseMemObject(cached->handle);
+}
+
+static int set_arguments(void *kernel, const tw_launch *request) {
+  for (int i = 0; i < request->argument_count; ++i) {
+    const tw_argument *argument = &request->arguments[i];
+    const int result = tw_cl.clSetKernelArg(kernel, (unsigned)i, (size_t)argument->size, argument->value);
+    if (result != 0) return result;
+  }
+  /* Local memory may not be empty. */
+  const size_t shared_bytes = request->shared_bytes > 0 ? (size_t)request->shared_bytes : 1;
+  return tw_cl.clSetKernelArg(kernel, (unsigned)request->argument_count, shared_bytes, NULL);
+}
+
+static tw_status launch(tw_context *context, tw_cached *kernel, tw_launch *request) {
+  opencl_state *state = state_of(context);
+  size_t local[3], global[3];
+  for (int i = 0; i < 3; ++i) {
+    local[i] = (size_t)request->group_size[i];
+    global[i] = local[i] * (size_t)request->groups[i];
+  }
+  int result = set_arguments(kernel->handle, request);
+  if (result == 0)
+    result = tw_cl.clEnqueueNDRangeKernel(state->queue, kernel->handle, 3, NULL, global, local, 0, NULL,
+                                          next_event(state));
+  request->too_large = result == CL_INVALID_WORK_GROUP_SIZE || result == CL_INVALID_WORK_ITEM_SIZE ||
+                       result == CL_OUT_OF_RESOURCES;
+  if (!request->too_large) return tw_opencl_check(context, result, "launch a kernel");
+  return tw_fail(context, TW_DEVICE_ERROR,
+                 "a work-group of %zux%zux%zu is too large for this kernel on %s (OpenCL error %d)", local[0],
+                 local[1], local[2], context->info.name, result);
+}
+
+static const tw_allocator device_memory = {obtain_device, discard_device};
+static const tw_allocator pinned_memory = {obtain_pinned, discard_pinned};
+
+const tw_backend tw_opencl_backend = {
+    .count = tw_opencl_count,
+    .describe = tw_opencl_describe,
+    .open = open_device,
+    .close = close_device,
+    .synchronize = synchronize,
+    .start_timer = start_timer,
+    .stop_timer = stop_timer,
+    .device_memory = &device_memory,
+    .pinned_memory = &pinned_memory,
+    .check_memory = check_memory,
+    .copy_rows = copy_rows,
+    .load_constant = load_constant,
+    .load_program = load_program,
+    .load_kernel = load_kernel,
+    .unload = unload,
+    .launch = launch,
+};
