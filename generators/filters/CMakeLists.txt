@@ -1,0 +1,2 @@
+target_sources(tilewright_operators PRIVATE
+  list.cpp arithmetic.cpp color.cpp derivatives.cpp levels.cpp rank.cpp smoothing.cpp statistics.cpp stencil.cpp)

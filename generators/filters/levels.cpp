@@ -1,0 +1,241 @@
+#include <cfloat>
+
+#include "generators/filters/families.h"
+#include "generators/intrinsics.h"
+#include "generators/reductions.h"
+
+namespace tilewright {
+namespace {
+
+using namespace Halide;
+using Index = std::vector<Expr>;
+
+int level_count(const Field &image) {
+  return 1 << image.type().bits();
+}
+
+Expr mask_of(const Expr &condition) {
+  return select(condition, cast<uint8_t>(255), cast<uint8_t>(0));
+}
+
+// An integer is compared in its own type, which is several times as fast as in f32.
+Field threshold(const Operation &node) {
+  const Expr level = node.operands[1].at({});
+  return define("threshold", node.shape, [&](const Index &i) {
+    const Expr value = node.operands[0].at(i);
+    const Type type = value.type();
+    if (type.is_float()) return mask_of(value > level);
+    const Expr lowest = cast<float>(type.min()), highest = cast<float>(type.max());
+    const Expr whole = cast<int32_t>(floor(select(level < lowest, lowest, level < highest, level, highest)));
+    return select(value > cast(type, whole), cast<uint8_t>(255), mask_of(level < lowest));
+  });
+}
+
+Field define_table(const std::string &name, const Index &shape, Stages &stages,
+                   const std::function<Expr(const Index &)> &element) {
+  Field table = define(name, shape, element);
+  stages.push_back({Role::table, table});
+  return table;
+}
+
+// The index of a table about to be updated, with `last` for its last axis.
+Index ending_in(const Field &table, const Expr &last) {
+  const std::vector<Var> vars = index_vars(table.rank());
+  Index index(vars.begin(), vars.end());
+  index.back() = last;
+  return index;
+}
+
+FuncRef element_of(const Field &table, const Index &index) {
+  return table.func(Index(index.rbegin(), index.rend()));
+}
+
+// The running sums of `terms` along its last axis.
+Field running_sums(const Field &terms, Stages &stages) {
+  Field sums = define_table("running", terms.shape, stages, [&](const Index &i) { return terms.at(i); });
+  const RDom r(1, terms.shape.back() - 1);
+  element_of(sums, ending_in(sums, r)) += sums.at(ending_in(sums, r - 1));
+  return sums;
+}
+
+// The histogram of each of many tiles, i32[tiles, levels]. `level(tile, x, y)` is a tile's sample, and counts
+// if `inside(tile, y)` holds.
+Field count_tiles(const Expr &tiles, const Expr &width, const Expr &height, int levels, Stages &stages,
+                  const std::function<Expr(const Expr &, const Expr &, const Expr &)> &level,
+                  const std::function<Expr(const Expr &, const Expr &)> &inside = {}) {
+  Field counts = define_table("tile_counts", {tiles, levels}, stages, [](const Index &) { return 0; });
+  const Var tile = index_vars(2)[0];
+  RDom r(0, width, 0, height, "pixel");
+  if (inside) r.where(inside(tile, r.y));
+  counts.func(cast<int32_t>(level(tile, r.x, r.y)), tile) += 1;
+  return counts;
+}
+
+// The histogram of each grey image of a batch, i32[n, levels].
+Field count_levels(const Field &image, Stages &stages) {
+  const int levels = level_count(image);
+  if (image.rank() < 4) {
+    const Field counts = count_values(image, levels, stages);
+    return define("counts", {1, levels}, [&](const Index &i) { return cast<int32_t>(counts.at({i[1]})); });
+  }
+  // Strips of rows give a small batch enough parallel work.
+  const int strips = levels == 256 ? 32 : 2;
+  const Expr rows = (image.height() + strips - 1) / strips;
+  const auto row = [&](const Expr &tile, const Expr &y) { return tile % strips * rows + y; };
+  const Field partial = count_tiles(
+      batch_size(image) * strips, image.width(), rows, levels, stages,
+      [&](const Expr &tile, const Expr &x, const Expr &y) {
+        return image(x, min(row(tile, y), image.height() - 1), 0, tile / strips);
+      },
+      [&](const Expr &tile, const Expr &y) { return row(tile, y) < image.height(); });
+  return define_table("counts", {batch_size(image), levels}, stages, [&](const Index &i) {
+    const RDom r(0, strips);
+    return sum(r, partial.at({i[0] * strips + r, i[1]}));
+  });
+}
+
+Field histogram(const Operation &node) {
+  const Field counts = count_levels(luma(node.operands[0]), node.stages);
+  return define("histogram", node.shape, [&](const Index &i) {
+    return cast<int64_t>(counts.at({i.size() == 2 ? i[0] : 0, i.back()}));
+  });
+}
+
+// For each image, the first level with the greatest variance between the two classes. Rounding decides
+// between splits that are equally good, so this is OpenCV's recurrence, in its order.
+Field otsu_levels(const Field &counts, int levels, const Expr &pixels, Stages &stages) {
+  const auto real = [](double number) { return Expr(number); };
+  const Expr share_of_one = real(1) / cast<double>(pixels);
+  const Field means = define_table("mean", {counts.shape[0]}, stages, [&](const Index &i) {
+    const RDom level(0, levels);
+    return cast<double>(sum(level, widening_mul(Expr(level), counts.at({i[0], level})))) * share_of_one;
+  });
+  return define_table("otsu_level", {counts.shape[0]}, stages, [&](const Index &i) {
+    const Var n = index_vars(1)[0];
+    const RDom level(0, levels);
+    Func scan("otsu_scan");  // the dark class's share and mean, the best variance and its level
+    scan(n) = {real(0), real(0), real(0), 0};
+    const Expr share = cast<double>(counts.at({n, level})) * share_of_one;
+    const Expr dark = scan(n)[0] + share, light = real(1) - dark, moment = scan(n)[1] * scan(n)[0];
+    const Expr least = real(FLT_EPSILON), most = real(1.0 - FLT_EPSILON);
+    const Expr splits = dark >= least && light >= least && dark <= most && light <= most;
+    const Expr dark_mean = select(splits, (moment + cast<double>(level) * share) / dark, moment);
+    const Expr gap = dark_mean - (means.at({n}) - dark * dark_mean) / light;
+    const Expr variance = dark * light * gap * gap;
+    const Expr better = splits && variance > scan(n)[2];
+    scan(n) = {dark, dark_mean, select(better, variance, scan(n)[2]), select(better, level, scan(n)[3])};
+    return scan(i[0])[3];
+  });
+}
+
+Field otsu(const Operation &node) {
+  const Field image = luma(node.operands[0]);
+  const Field levels = otsu_levels(count_levels(image, node.stages), level_count(image),
+                                   image.width() * image.height(), node.stages);
+  return define_image("otsu", node.shape, [&](const Pixel &p) {
+    return mask_of(sample(image, p) > cast(image.type(), levels.at({p.n})));
+  });
+}
+
+Expr nearest_level(Type type, const Expr &real) {
+  return saturating_cast(type, cast<int32_t>(round(real)));
+}
+
+// The darkest level present goes to 0, unless it is the only one.
+Field equalize(const Operation &node) {
+  const Field image = luma(node.operands[0]);
+  const Field sums = running_sums(count_levels(image, node.stages), node.stages);
+  const Expr pixels = image.width() * image.height();
+  const Field darkest = define_table("darkest", {sums.shape[0]}, node.stages, [&](const Index &i) {
+    const RDom level(0, 256);
+    return minimum(level, select(sums.at({i[0], level}) > 0, sums.at({i[0], level}), pixels));
+  });
+  const Field curves = define_table("curve", sums.shape, node.stages, [&](const Index &i) {
+    const Expr skipped = darkest.at({i[0]}), scale = 255.0F / cast<float>(max(pixels - skipped, 1));
+    const Expr level = nearest_level(node.type, cast<float>(max(sums.at(i) - skipped, 0)) * scale);
+    return select(skipped == pixels, cast<uint8_t>(i[1]), level);
+  });
+  return define_image("equalize", node.shape, [&](const Pixel &p) {
+    return curves.at({p.n, cast<int32_t>(sample(image, p))});
+  });
+}
+
+// Hands what exceeds `limit` to all levels alike, and the remainder to evenly spaced ones.
+Field clipped(const Field &counts, int levels, const Expr &limit, Stages &stages) {
+  const Field excess = define_table("excess", {counts.shape[0]}, stages, [&](const Index &i) {
+    const RDom level(0, levels);
+    return sum(level, max(counts.at({i[0], level}) - limit, 0));
+  });
+  return define("clipped", counts.shape, [&](const Index &i) {
+    const Expr remainder = excess.at({i[0]}) % levels, spacing = levels / max(remainder, 1);
+    const Expr is_chosen = i[1] % spacing == 0 && i[1] / spacing < remainder;
+    return min(counts.at(i), limit) + excess.at({i[0]}) / levels + cast<int32_t>(is_chosen);
+  });
+}
+
+struct TileGrid {
+  int tiles;
+  Expr width, height;  // of a tile
+};
+
+// The new level for each old one in each tile, [n * tiles * tiles, levels].
+Field tile_curves(const Field &image, const TileGrid &grid, double clip, Stages &stages) {
+  const int tiles = grid.tiles, levels = level_count(image);
+  const auto level = [&](const Expr &tile, const Expr &x, const Expr &y) {
+    const auto reflected = [&](const Expr &index, const Expr &size) {
+      return border_index(index, size, static_cast<int>(Border::reflect101), tiles);
+    };
+    return image(reflected(tile % tiles * grid.width + x, image.width()),
+                 reflected(tile / tiles % tiles * grid.height + y, image.height()), 0,
+                 tile / (tiles * tiles));
+  };
+  Field counts =
+      count_tiles(batch_size(image) * tiles * tiles, grid.width, grid.height, levels, stages, level);
+  const Expr area = grid.width * grid.height;
+  if (clip > 0 && clip < levels) {
+    const Expr limit = cast<int32_t>(Expr(clip) * cast<double>(area) / Expr(static_cast<double>(levels)));
+    counts = clipped(counts, levels, max(limit, 1), stages);
+  }
+  const Field sums = running_sums(counts, stages);
+  const Expr scale = static_cast<float>(levels - 1) / cast<float>(area);
+  return define_table("curve", sums.shape, stages, [&](const Index &i) {
+    return nearest_level(image.type(), cast<float>(sums.at(i)) * scale);
+  });
+}
+
+// `value(tile)` of the two tiles whose centres lie about `position`, blended.
+Expr between_tiles(const Expr &position, const Expr &tile_size, int tiles,
+                   const std::function<Expr(const Expr &)> &value) {
+  const Expr place = cast<float>(position) * (1.0F / cast<float>(tile_size)) - 0.5F;
+  const Expr before = cast<int32_t>(floor(place)), weight = place - floor(place);
+  return value(clamp(before, 0, tiles - 1)) * (1.0F - weight) +
+         value(clamp(before + 1, 0, tiles - 1)) * weight;
+}
+
+Field clahe(const Operation &node) {
+  const Field image = luma(node.operands[0]);
+  const int tiles = static_cast<int>(node.attributes.integer("tiles"));
+  const Expr extra = select(image.width() % tiles == 0 && image.height() % tiles == 0, 0, 1);
+  const TileGrid grid{tiles, image.width() / tiles + extra, image.height() / tiles + extra};
+  const Field curves = tile_curves(image, grid, node.attributes.real("clip"), node.stages);
+  return define_image("clahe", node.shape, [&](const Pixel &p) {
+    const Expr level = cast<int32_t>(sample(image, p));
+    return nearest_level(node.type, between_tiles(p.y, grid.height, tiles, [&](const Expr &row) {
+                           return between_tiles(p.x, grid.width, tiles, [&](const Expr &column) {
+                             return cast<float>(curves.at({(p.n * tiles + row) * tiles + column, level}));
+                           });
+                         }));
+  });
+}
+
+}  // namespace
+
+Algorithms level_algorithms() {
+  return {{"threshold", threshold},
+          {"otsu", otsu},
+          {"histogram", histogram},
+          {"equalize", equalize},
+          {"clahe", clahe}};
+}
+
+}  // namespace tilewright
