@@ -74,7 +74,7 @@ Taps interpolation_taps(const Scaling &scaling, const std::string &filter, int i
 float sum_from_last(const Window &window, float scale) {
   float sum = 0;
   for (auto tap = window.rbegin(); tap != window.rend(); ++tap)
-    sum += static_cast<float>(tap->value) * (static_cast<float>(tap->weight) * scale);
+    if (tap->weight != 0) sum += static_cast<float>(tap->value) * (static_cast<float>(tap->weight) * scale);
   return sum;
 }
 

@@ -42,11 +42,12 @@ void resample(const Image &image, const Image &result, const std::vector<Taps> &
   });
 }
 
-// The sum of the weighted samples, in order and in the arithmetic of T.
+// The sum of the weighted samples, in order and in the arithmetic of T. A NaN of no weight is left out.
 template <typename T>
 T weighted_sum(const Window &window) {
   T sum = 0;
-  for (const auto &[sample, weight] : window) sum += static_cast<T>(sample) * static_cast<T>(weight);
+  for (const auto &[sample, weight] : window)
+    if (weight != 0) sum += static_cast<T>(sample) * static_cast<T>(weight);
   return sum;
 }
 

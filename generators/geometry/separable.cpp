@@ -1,0 +1,168 @@
+#include "generators/geometry/separable.h"
+
+namespace tilewright {
+
+using namespace Halide;
+
+namespace {
+
+int constant_or_zero(const Expr &expr) {
+  return static_cast<int>(Internal::as_const_int(expr).value_or(0));
+}
+
+Expr first_tap(const Axis &axis, const Expr &index, const Expr &n) {
+  return axis.first.broadcast_at({n, index});
+}
+
+Taps::Reader weights_at(const Axis &axis, const Expr &index, const Expr &n) {
+  return [=](const Expr &tap) { return axis.weights->broadcast_at({n, tap, index}); };
+}
+
+// Tells bounds inference that `value`, which comes from a table, is near the part of the source that `index`
+// covers, or among its first pixels. Positions that pass through f32 stray further on very long axes.
+Expr promise_near(const Expr &value, const Expr &index, const Axis &axis) {
+  const Expr &from = axis.from, &to = axis.to;
+  const auto start = [&](const Expr &i) {
+    return cast<int32_t>(cast<int64_t>(i) * max(from, 1) / max(to, 1));
+  };
+  const Expr slack = axis.reach + (from >> 22), own = min(index, to - 1);
+  return unsafe_promise_clamped(value, start(own) - slack, max(start(own + 1) + slack, axis.taps));
+}
+
+// The rows that the first pass computes are numbered in order, so that none is computed in vain. Where rows
+// of the result share taps, a slot is a row of the source; where they don't, each has slots of its own.
+class Slots {
+ public:
+  explicit Slots(const Axis &rows) : rows_(rows), taps_(constant_or_zero(rows.taps)) {
+    single_ = rows.is_aligned.defined() ? rows.is_aligned : Internal::const_false();
+    each_ = select(single_, 1, rows.taps);
+    own_ = rows.reach.defined() ? rows.from / each_ >= rows.to : Internal::const_true();
+  }
+
+  Expr count() const { return taps_ == 0 ? rows_.from : select(own_, rows_.to * each_, rows_.from); }
+
+  Expr of_tap(const Expr &y, const Expr &n, const Expr &tap) const {
+    Expr own = select(single_, y, y * taps_ + tap);
+    if (!rows_.reach.defined()) return own;
+    Expr shared = promise_near(first_tap(rows_, y, n) + tap, y, rows_);
+    return taps_ == 0 ? clamp(shared, 0, rows_.from - 1) : select(own_, own, shared);
+  }
+
+  Expr source_row(const Expr &slot, const Expr &n) const {
+    if (taps_ == 0) return clamp(slot, 0, rows_.from - 1);
+    const Expr y = clamp(select(single_, slot, slot / taps_), 0, rows_.to - 1);
+    Expr own = first_tap(rows_, y, n) + select(single_, 0, slot % taps_);
+    if (rows_.confine) own = rows_.confine(own, n);
+    return clamp(select(own_, own, slot), 0, rows_.from - 1);
+  }
+
+ private:
+  const Axis &rows_;
+  int taps_;  // 0 if known only at run time
+  Expr single_, each_, own_;
+};
+
+std::vector<Expr> with_size(std::vector<Expr> shape, const Expr &width, const Expr &height) {
+  const size_t y = shape.size() == 4 ? 1 : 0;
+  shape[y] = height;
+  shape[y + 1] = width;
+  return shape;
+}
+
+// Taps that lie within eight bytes of a row come in one load.
+int taps_per_load(const Field &image) {
+  return std::clamp(8 / (image.channels() * image.type().bytes()), 1, 4);
+}
+
+}  // namespace
+
+Expr Taps::sum(const Term &term, const Expr &wanted) const {
+  const auto addend = [&](const Expr &tap) {
+    const Expr value = sample(tap), product = term(value, weight(tap));
+    const bool may_be_nan = value.type().is_float() && product.type().is_float();
+    return may_be_nan ? select(weight(tap) == 0, cast(product.type(), 0), product) : product;
+  };
+  const auto add = [&](Expr total, const Expr &start, int length) {
+    for (int tap = 0; tap < length; ++tap) total = total + addend(start + tap);
+    return total;
+  };
+  const Expr zero = cast(addend(0).type(), 0);
+  if (const int length = constant_or_zero(count)) return add(zero, 0, length);
+
+  Field total = define_image("tap_sum", shape, [&](const Pixel &) { return zero; });
+  const std::vector<Var> vars = total.func.args();
+  const RDom trip(0, select(wanted, (count + group - 1) / group, 0), "tap");
+  total.func(vars) = add(total.func(vars), trip * group, group);
+  stages.push_back({Role::tap_sum, total});
+  return total.func(vars);
+}
+
+Expr Taps::weighted_sum(Type type) const {
+  return sum([&](const Expr &value, const Expr &factor) { return cast(type, value) * cast(type, factor); });
+}
+
+Taps Taps::reversed() const {
+  const auto backwards = [&](const Reader &read) {
+    return [read, last = count - 1](const Expr &tap) { return read(last - tap); };
+  };
+  return {count, backwards(sample), backwards(weight), group, shape, stages};
+}
+
+Field resample(const Field &image, const Axis &columns, const Axis &rows, const Passes &passes,
+               const std::vector<Expr> &shape, Stages &stages) {
+  const Slots slots(rows);
+  const Field source =
+      define_image("source_rows", with_size(shape, columns.from, slots.count()), [&](const Pixel &p) {
+        return image(clamp(likely(p.x), 0, columns.from - 1), slots.source_row(p.y, p.n), p.c, p.n);
+      });
+  stages.push_back({Role::source_rows, source});
+
+  const std::vector<Expr> narrow = with_size(shape, columns.to, slots.count());
+  const Field across = define_image("across", narrow, [&](const Pixel &p) {
+    Expr first = first_tap(columns, p.x, p.n);
+    first = columns.reach.defined() ? promise_near(first, p.x, columns)
+                                    : unsafe_promise_clamped(first, 0, columns.from - 1);
+    const auto read = [&](const Expr &tap) { return source(first + tap, p.y, p.c, p.n); };
+    return passes.across(
+        {columns.taps, read, weights_at(columns, p.x, p.n), taps_per_load(image), narrow, stages});
+  });
+  stages.push_back({Role::across, across});
+
+  Field result = define_image("down", shape, [&](const Pixel &p) {
+    const auto read = [&](const Expr &tap) { return across(p.x, slots.of_tap(p.y, p.n, tap), p.c, p.n); };
+    return passes.down({rows.taps, read, weights_at(rows, p.y, p.n), 1, shape, stages});
+  });
+  if (passes.finish)
+    result = define_image("finished", shape, [&](const Pixel &p) { return passes.finish(result, p); });
+  stages.push_back({Role::resampled, result});
+  return result;
+}
+
+Passes nearest_passes() {
+  const auto only = [](const Taps &taps) { return taps.sample(0); };
+  return {only, only};
+}
+
+Field axis_table(const std::string &name, const std::vector<Expr> &shape, Stages &stages,
+                 const std::function<Expr(const std::vector<Expr> &)> &element) {
+  const Field table = define(name, shape, [&](std::vector<Expr> index) {
+    index.back() = min(index.back(), shape.back() - 1);
+    return element(index);
+  });
+  stages.push_back({Role::table, table});
+  return table;
+}
+
+// Whole half turns are taken off with pi in two parts, the first short enough for its product to be exact.
+Expr portable_sine(const Expr &angle) {
+  constexpr double pi_high = 3.1415926534682512, pi_low = 1.2154201013012384e-10;
+  const Expr half_turns = round(angle * Expr(1 / (pi_high + pi_low)));
+  const Expr rest = angle - half_turns * Expr(pi_high) - half_turns * Expr(pi_low), square = rest * rest;
+  Expr series(0.0);
+  for (int power = 21; power >= 3; power -= 2)
+    series = (series + Expr((power % 4 == 1 ? 1 : -1) / std::round(std::tgamma(power + 1)))) * square;
+  const Expr sine = rest + rest * series;
+  return select((cast<int32_t>(half_turns) & 1) == 0, sine, -sine);
+}
+
+}  // namespace tilewright

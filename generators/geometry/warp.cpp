@@ -1,0 +1,159 @@
+// The warps of OpenCV 4. For `linear`, positions are whole numbers of 1/32 pixel.
+#include "generators/geometry/list.h"
+
+namespace tilewright {
+namespace {
+
+using namespace Halide;
+
+using Entry = std::function<Expr(int row, int column)>;
+
+int fraction_bits(const Operation &node) {
+  return node.attributes.text("filter") == "linear" ? 5 : 0;
+}
+
+// Two results can be added without overflow. NaN lies far outside, as it does for OpenCV on x86.
+Expr round_position(const Expr &position) {
+  const Expr limit = cast(position.type(), 1 << 29);
+  return cast<int32_t>(round(select(position > -limit, min(position, limit), -limit)));
+}
+
+Expr saturate16(const Expr &index) {
+  return clamp(index, INT16_MIN, INT16_MAX);
+}
+
+Expr outside_value(const Operation &node, const Pixel &p) {
+  return channel_constant(node.attributes.list("value"), p.c, node.type);
+}
+
+Expr read(const Operation &node, const Expr &x, const Expr &y, const Pixel &p) {
+  const Field &image = node.operands[0];
+  const std::string &border = node.attributes.text("border");
+  const Expr column = fold_index(x, image.width(), border), row = fold_index(y, image.height(), border);
+  Expr value = image(column, row, p.c, p.n);
+  return border == "constant" ? select(column == x && row == y, value, outside_value(node, p)) : value;
+}
+
+Expr interpolate(const Operation &node, const Expr &position_x, const Expr &position_y, const Pixel &p) {
+  if (fraction_bits(node) == 0) return read(node, saturate16(position_x), saturate16(position_y), p);
+  const Expr x = saturate16(position_x >> 5), y = saturate16(position_y >> 5);
+  const Expr right = position_x & 31, below = position_y & 31;
+  const auto corners = [&](Type type, const std::function<Expr(const Expr &)> &weight) {
+    const auto corner = [&](int dx, int dy) {
+      return cast(type, read(node, x + dx, y + dy, p)) *
+             weight((dx == 0 ? 32 - right : right) * (dy == 0 ? 32 - below : below));
+    };
+    return corner(0, 0) + corner(1, 0) + corner(0, 1) + corner(1, 1);
+  };
+  if (node.type == UInt(8))
+    return cast<uint8_t>((corners(Int(32), [](const Expr &w) { return w; }) + 512) >> 10);
+
+  Expr sum = corners(Float(32), [](const Expr &w) { return cast<float>(w) * (1.0F / 1024); });
+  if (!node.type.is_float()) return saturating_cast(node.type, cast<int32_t>(round(sum)));
+  if (node.attributes.text("border") != "constant") return sum;
+  // Four shares of the constant need not add up to it.
+  const Field &image = node.operands[0];
+  return select(x < -1 || y < -1 || x >= image.width() || y >= image.height(), outside_value(node, p), sum);
+}
+
+Expr reciprocal_or_zero(const Expr &numerator, const Expr &divisor) {
+  return select(divisor == 0, Expr(0.0), cast<double>(numerator) / divisor);
+}
+
+Expr inverse_affine(const Entry &m, int row, int column) {
+  const Expr scale = reciprocal_or_zero(1, m(0, 0) * m(1, 1) - m(0, 1) * m(1, 0));
+  const auto linear = [&](int j) { return row == j ? m(1 - row, 1 - j) * scale : m(row, j) * -scale; };
+  return column < 2 ? linear(column) : -linear(0) * m(0, 2) - linear(1) * m(1, 2);
+}
+
+Expr inverse_perspective(const Entry &m, int row, int column) {
+  const auto adjugate = [&](int i, int j) {
+    return m((j + 1) % 3, (i + 1) % 3) * m((j + 2) % 3, (i + 2) % 3) -
+           m((j + 1) % 3, (i + 2) % 3) * m((j + 2) % 3, (i + 1) % 3);
+  };
+  const Expr determinant = m(0, 0) * adjugate(0, 0) + m(0, 1) * adjugate(1, 0) + m(0, 2) * adjugate(2, 0);
+  return adjugate(row, column) * reciprocal_or_zero(1, determinant);
+}
+
+// The matrices from the result's coordinates to the image's: [n, rows, 3], where n is 1 if all images share
+// one.
+Field backward_matrices(const Operation &node, int rows, Expr (*inverse)(const Entry &, int, int)) {
+  const Field &given = node.operands[1];
+  const Expr count = given.rank() == 3 ? given.shape[0] : 1;
+  return define("matrix", {count, rows, 3}, [&](const std::vector<Expr> &i) {
+    if (node.attributes.text("direction") == "inverse") return given.broadcast_at(i);
+    const Entry entry = [&](int row, int column) { return given.broadcast_at({i[0], row, column}); };
+    std::vector<Expr> entries(rows * size_t{3});
+    for (int index = 0; index < rows * 3; ++index) entries[index] = inverse(entry, index / 3, index % 3);
+    return mux(i[1] * 3 + i[2], entries);
+  });
+}
+
+Field as_table(const Field &field, Stages &stages) {
+  stages.push_back({Role::table, field});
+  return field;
+}
+
+// The terms in x and in y are each rounded to 1/1024 of a pixel before they are added.
+Field warp_affine(const Operation &node) {
+  const Field m = as_table(backward_matrices(node, 2, inverse_affine), node.stages);
+  const Field result{Func(), node.shape};
+  const int shift = 10 - fraction_bits(node);
+  const Field of_column =
+      as_table(define("of_column", {m.shape[0], 2, result.width()},
+                      [&](const std::vector<Expr> &i) {
+                        return round_position(m.at({i[0], i[1], 0}) * cast<double>(i[2]) * 1024);
+                      }),
+               node.stages);
+  const Field of_row = as_table(
+      define("of_row", {m.shape[0], 2, result.height()},
+             [&](const std::vector<Expr> &i) {
+               return round_position((m.at({i[0], i[1], 1}) * cast<double>(i[2]) + m.at({i[0], i[1], 2})) *
+                                     1024) +
+                      (1 << (shift - 1));
+             }),
+      node.stages);
+  return define_image("warp_affine", node.shape, [&](const Pixel &p) {
+    const auto position = [&](int axis) {
+      return (of_column.broadcast_at({p.n, axis, p.x}) + of_row.broadcast_at({p.n, axis, p.y})) >> shift;
+    };
+    return interpolate(node, position(0), position(1), p);
+  });
+}
+
+// OpenCV works in blocks of 1024 pixels, and adds the offset within a block last.
+Field warp_perspective(const Operation &node) {
+  const Field m = as_table(backward_matrices(node, 3, inverse_perspective), node.stages);
+  const Field result{Func(), node.shape};
+  const Expr block_width = 1024 / clamp(result.height(), 1, 16);
+  const Field offsets = as_table(
+      define("offsets", {result.width()}, [&](const std::vector<Expr> &i) { return i[0] % block_width; }),
+      node.stages);
+  return define_image("warp_perspective", node.shape, [&](const Pixel &p) {
+    const auto product = [&](int row) {
+      const auto entry = [&](int column) { return m.broadcast_at({p.n, row, column}); };
+      const Expr offset = offsets.at({p.x});
+      return entry(0) * cast<double>(p.x - offset) + entry(1) * cast<double>(p.y) + entry(2) +
+             entry(0) * cast<double>(offset);
+    };
+    const Expr scale = reciprocal_or_zero(1 << fraction_bits(node), product(2));
+    return interpolate(node, round_position(product(0) * scale), round_position(product(1) * scale), p);
+  });
+}
+
+Field remap(const Operation &node) {
+  return define_image("remap", node.shape, [&](const Pixel &p) {
+    const auto position = [&](const Field &map) {
+      return round_position(map.broadcast_at({p.y, p.x}) * (1 << fraction_bits(node)));
+    };
+    return interpolate(node, position(node.operands[1]), position(node.operands[2]), p);
+  });
+}
+
+}  // namespace
+
+Algorithms warp_algorithms() {
+  return {{"warp_affine", warp_affine}, {"warp_perspective", warp_perspective}, {"remap", remap}};
+}
+
+}  // namespace tilewright
