@@ -1,4 +1,4 @@
 find_package(Threads REQUIRED)
 tilewright_layer(core
-  SOURCES context.c copy.c cpu.c cuda.c cuda_driver.c opencl.c opencl_driver.c pool.c services.c thread_pool.c
+  SOURCES context.c copy.c cpu.c cuda.c cuda_driver.c dlpack.c opencl.c opencl_driver.c pool.c services.c thread_pool.c
   USES Threads::Threads ${CMAKE_DL_LIBS})

@@ -95,6 +95,12 @@ tw_status tw_context_set_opencl_queue(tw_context *context, void *queue);
 /* Waits for the context's stream or queue, and reports a failure of queued work. */
 tw_status tw_context_synchronize(tw_context *context);
 
+/* Conversions from and to DLPack that copy no element. `tensor` points to a DLTensor, such as the `dl_tensor`
+   of a managed one; it is untyped so that this header does not need dlpack.h. A tensor on a GPU must be on
+   the context's device. A tensor that is made from `array` points to its shape and strides. */
+tw_status tw_array_from_dlpack(tw_context *context, const void *tensor, tw_array *array);
+tw_status tw_array_to_dlpack(tw_context *context, tw_array *array, void *tensor);
+
 #ifdef __cplusplus
 }
 #endif
