@@ -1,0 +1,13 @@
+find_package(CLI11 2.1 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+
+add_executable(halide_run EXCLUDE_FROM_ALL
+  batch_files.cpp batch_runner.cpp builtins.cpp call.cpp command_line.cpp devices.cpp help.cpp inputs.cpp main.cpp
+  messages.cpp outputs.cpp pipeline_source.cpp run_experiment.cpp run_many.cpp run_once.cpp)
+tilewright_configure(halide_run)
+target_link_libraries(halide_run PRIVATE
+  tilewright_builtins tilewright_tune tilewright_graph_pipeline tilewright_graph tilewright_pipeline
+  tilewright_manifest tilewright_reference tilewright_device tilewright_io tilewright_files tilewright_array
+  CLI11::CLI11 nlohmann_json::nlohmann_json)
+target_link_options(halide_run PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")

@@ -1,0 +1,33 @@
+// Which files a run on many files reads and writes.
+#pragma once
+
+#include "tools/halide_run/command_line.h"
+#include "tools/halide_run/pipeline_source.h"
+
+namespace tilewright {
+
+// The files named, and those directly in the folders named, in the order of their names. A folder's hidden
+// files, and those of a kind that can't be read, are left out.
+std::vector<std::string> gather_inputs(const std::vector<std::string> &arguments);
+
+// An input NAME.EXT gives DIR/NAME.FORMAT, and DIR/NAME.PORT.FORMAT for each later output.
+class OutputNames {
+ public:
+  OutputNames(const PipelineSource &source, const CommandLine &line) : source_(source), line_(line) {}
+
+  // A usage error if two inputs would get one name, or if an output could replace an input.
+  void check_distinct(const std::vector<std::string> &inputs) const;
+  // Whether the first output is there. It is the last to be written.
+  bool is_done(const std::string &input) const;
+  // --format for the first output; else CSV for a histogram, PNG for a picture and .npy for the rest.
+  Format format_of(size_t port, const Array &output) const;
+  std::filesystem::path path_of(const std::string &input, size_t port, Format format) const;
+
+ private:
+  std::vector<Format> possible_formats(size_t port) const;
+
+  const PipelineSource &source_;
+  const CommandLine &line_;
+};
+
+}  // namespace tilewright

@@ -1,0 +1,49 @@
+#include "tools/halide_run/builtins.h"
+
+#include <algorithm>
+
+#include "runtime/io/picture.h"
+#include "runtime/reference/builtins.h"
+
+extern "C" const tw_pipeline sobel_pipeline, histogram_pipeline, mandelbrot_pipeline,
+    mandelbrot_mask_pipeline, add_pipeline, subtract_pipeline, multiply_pipeline;
+
+namespace tilewright {
+namespace {
+
+constexpr std::array all_builtins = {
+    Builtin{.name = "sobel", .table = &sobel_pipeline, .colour = Colour::gray},
+    Builtin{.name = "histogram", .table = &histogram_pipeline, .colour = Colour::luma},
+    Builtin{.name = "mandelbrot", .table = &mandelbrot_pipeline, .picture = escape_count_picture},
+    Builtin{.name = "mandelbrot_mask", .table = &mandelbrot_mask_pipeline, .picture = mask_picture},
+    Builtin{.name = "add", .table = &add_pipeline},
+    Builtin{.name = "subtract", .table = &subtract_pipeline},
+    Builtin{.name = "multiply", .table = &multiply_pipeline},
+    Builtin{.name = "copy"},
+};
+
+Pipeline copy_pipeline() {
+  const Manifest manifest{.name = "copy",
+                          .summary = "Loads a file and saves it, in the same format or another.",
+                          .inputs = {{.name = "input", .order = MemoryOrder::any}},
+                          .outputs = {{.name = "output", .order = MemoryOrder::any}}};
+  return {manifest, [](const std::vector<Array> &inputs, const Scalars &) { return inputs; }};
+}
+
+}  // namespace
+
+std::span<const Builtin> builtins() {
+  return all_builtins;
+}
+
+const Builtin *find_builtin(std::string_view name) {
+  const auto *found = std::ranges::find(all_builtins, name, &Builtin::name);
+  return found == all_builtins.end() ? nullptr : found;
+}
+
+Pipeline builtin_pipeline(const Builtin &builtin) {
+  if (builtin.table == nullptr) return copy_pipeline();
+  return Pipeline(*builtin.table, builtin_reference(std::string(builtin.name)));
+}
+
+}  // namespace tilewright

@@ -1,0 +1,68 @@
+#include "tools/halide_run/call.h"
+
+#include "runtime/array/error.h"
+#include "tools/halide_run/messages.h"
+
+namespace tilewright {
+
+Device open_device(const std::string &target, int threads) {
+  const std::string kind = target.substr(0, target.find(':'));
+  if (kind != "cuda" && kind != "opencl" && target != "cpu" && target != "auto" && target != "reference")
+    fail_usage("--target is '" + target + "', expected cpu, cuda[:N], opencl[:N], reference or auto");
+  return Device(target == "reference" ? "cpu" : target, threads);
+}
+
+Call::Call(const PipelineSource::Opened &opened)
+    : pipeline_(opened.pipeline), parameters_(pipeline_.parse_parameters(opened.parameters)) {}
+
+Call::Call(const PipelineSource &source, const CommandLine &line, const Device &device,
+           const std::vector<Array> &inputs)
+    : Call(source.open(input_types_of(inputs), line.parameters)) {
+  if (line.targets.front() != "reference" && !source.is_copy())
+    plan_ = plan_call(pipeline_, device, inputs, parameters_, line.schedule);
+  else if (!pipeline_.reference())
+    throw Error(source.name() + " was built from a generator, so it has no reference", Failure::unavailable);
+}
+
+std::string Call::describe(const Device &device) const {
+  if (!plan_) return "device    reference\n";
+  return "device    " + device.info().target + ", " + device.info().name + "\nschedule  " +
+         tilewright::describe(*plan_, device.info().kind) + "\n";
+}
+
+std::vector<tw_array> Call::output_shapes(const Device &device, const std::vector<Array> &inputs) const {
+  const Pipeline &compiled = plan_ ? plan_->pipeline : pipeline_;
+  if (compiled.manifest().targets.empty()) return {};
+  return compiled.output_shapes(device, inputs, parameters_);
+}
+
+std::vector<Array> Call::run(const Device &device, const std::vector<Array> &inputs, CallTimes &times,
+                             const Destination &destination) const {
+  Stopwatch watch;
+  if (!plan_) {
+    output_shapes(device, inputs);  // a built-in's reference relies on its checks
+    std::vector<Array> outputs = pipeline_.reference()(inputs, parameters_);
+    times.kernel_ms += watch.lap();
+    return outputs;
+  }
+  const Pipeline &pipeline = plan_->pipeline;
+  const std::vector<Array> uploaded = pipeline.upload(device, inputs);
+  std::vector<Array> outputs = pipeline.allocate_outputs(device, uploaded, parameters_);
+  times.transfer_ms += watch.lap();
+
+  pipeline.launch(device, uploaded, parameters_, outputs, plan_->chosen());
+  device.synchronize();
+  times.kernel_ms += watch.lap();
+
+  if (device.info().kind == TW_CPU) return outputs;
+  for (size_t port = 0; port < outputs.size(); ++port) {
+    const tw_array &like = outputs[port].view();
+    const Array host = destination ? destination(port, like) : host_array_like(like);
+    device.copy(outputs[port], host);
+    outputs[port] = host;
+  }
+  times.transfer_ms += watch.lap();
+  return outputs;
+}
+
+}  // namespace tilewright

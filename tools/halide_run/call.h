@@ -1,0 +1,43 @@
+#pragma once
+
+#include "tools/halide_run/command_line.h"
+#include "tools/halide_run/pipeline_source.h"
+
+namespace tilewright {
+
+// The device of a target. The reference runs on the CPU.
+Device open_device(const std::string &target, int threads);
+
+struct CallTimes {
+  double transfer_ms = 0, kernel_ms = 0;
+};
+
+// A pipeline with its parameters and its schedule. It serves all inputs of the types that it was prepared
+// with, on that device or another of the same target.
+class Call {
+ public:
+  // Compiles the pipeline if it must.
+  Call(const PipelineSource &source, const CommandLine &line, const Device &device,
+       const std::vector<Array> &inputs);
+
+  const Manifest &manifest() const { return pipeline_.manifest(); }
+  // The device and the schedule, a line for each.
+  std::string describe(const Device &device) const;
+  // Also checks the inputs. Empty where only the reference's run can tell.
+  std::vector<tw_array> output_shapes(const Device &device, const std::vector<Array> &inputs) const;
+
+  // Gives the host memory that an output with this position and layout is downloaded to.
+  using Destination = std::function<Array(size_t port, const tw_array &like)>;
+  // From host arrays to host arrays.
+  std::vector<Array> run(const Device &device, const std::vector<Array> &inputs, CallTimes &times,
+                         const Destination &destination = {}) const;
+
+ private:
+  explicit Call(const PipelineSource::Opened &opened);
+
+  Pipeline pipeline_;
+  Scalars parameters_;
+  std::optional<Plan> plan_;  // none for the reference
+};
+
+}  // namespace tilewright

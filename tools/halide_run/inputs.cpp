@@ -1,0 +1,133 @@
+#include "tools/halide_run/inputs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "runtime/array/error.h"
+#include "runtime/io/csv.h"
+#include "tools/halide_run/messages.h"
+
+namespace tilewright {
+namespace {
+
+std::string names_of(const std::vector<Port> &ports) {
+  std::vector<std::string> names(ports.size());
+  std::ranges::transform(ports, names.begin(), &Port::name);
+  return ports.empty() ? "none" : join(names);
+}
+
+// Floats may round; an integer type must hold the number exactly.
+template <typename T>
+bool holds(double number) {
+  if constexpr (std::is_integral_v<T>) {
+    constexpr double exact_limit = 0x1p53;
+    return number == std::floor(number) && std::abs(number) < exact_limit &&
+           number >= static_cast<double>(std::numeric_limits<T>::min()) &&
+           number <= static_cast<double>(std::numeric_limits<T>::max());
+  } else {
+    return true;
+  }
+}
+
+// As the first of `types` that holds all its numbers.
+Array convert_table(const Array &table, const std::vector<tw_type> &types, const std::string &file) {
+  const double *begin = table.data<double>(), *end = begin + table.element_count();
+  const double *misfit = end;
+  for (const tw_type type : types) {
+    Array converted(type, table.shape());
+    with_element_type(type, [&]<typename T>(T) {
+      misfit = std::find_if_not(begin, end, holds<T>);
+      if (misfit == end)
+        std::transform(begin, end, converted.data<T>(), [](double n) { return static_cast<T>(n); });
+    });
+    if (misfit == end) return converted;
+  }
+  const int64_t columns = table.rank() == 2 ? table.size(1) : 1;
+  const Index index = {(misfit - begin) / columns, (misfit - begin) % columns};
+  throw Error(file + ": row " + std::to_string(index[0] + 1) + ", column " + std::to_string(index[1] + 1) +
+              ": " + element_text(table, index) + " does not fit " + type_name(types.back()) +
+              ", the type of this input");
+}
+
+bool is_vector(const Array &array) {
+  return array.rank() == 1 || (array.rank() == 2 && (array.size(0) == 1 || array.size(1) == 1));
+}
+
+// Text can't tell a vector from a matrix of one row or column.
+Shape settle_shape(const Array &table, const Port &port, const Array &neighbour) {
+  const int64_t count = table.element_count();
+  if (port.shape.size() == 1 && is_vector(table)) return {count};
+  if (port.shape.size() == 2 && table.rank() == 1) return {count, 1};
+  const bool alike = port.order == MemoryOrder::any && is_vector(table) && is_vector(neighbour);
+  return alike && neighbour.element_count() == count ? neighbour.shape() : table.shape();
+}
+
+}  // namespace
+
+std::vector<std::string> assign_files(const std::vector<Port> &ports, const Settings &named,
+                                      std::deque<std::string> &unnamed) {
+  for (const auto &[name, file] : named)
+    if (std::ranges::find(ports, name, &Port::name) == ports.end())
+      fail_usage("there is no such port as '" + name + "'; expected " + names_of(ports));
+  std::vector<std::string> files(ports.size());
+  for (size_t port = 0; port < ports.size(); ++port) {
+    if (named.contains(ports[port].name)) {
+      files[port] = named.at(ports[port].name);
+    } else if (!unnamed.empty()) {
+      files[port] = unnamed.front();
+      unnamed.pop_front();
+    }
+  }
+  return files;
+}
+
+void require_inputs(const PipelineSource &source, const std::vector<std::string> &files) {
+  for (size_t port = 0; port < files.size(); ++port)
+    if (files[port].empty())
+      fail_usage(source.name() + " needs a file for its input '" + source.inputs()[port].name + "'");
+  if (std::ranges::count(files, "-") > 1) fail_usage("standard input can feed only one input");
+}
+
+Input load_input(const PipelineSource &source, size_t port, const std::string &file, int64_t max_pixels) {
+  LoadOptions options{.max_pixels = max_pixels};
+  if (source.builtin() != nullptr)
+    options.colour = source.builtin()->colour;
+  else if (source.inputs()[port].shape.size() == 2)
+    options.colour = Colour::gray;
+  InputFile input(file);
+  const bool from_text = format_from_content(input) == Format::csv;
+  return {load_array(input, options), from_text};
+}
+
+std::vector<Array> settle_inputs(const PipelineSource &source, const std::vector<Input> &inputs,
+                                 const std::vector<std::string> &files) {
+  std::vector<Array> arrays(inputs.size());
+  std::ranges::transform(inputs, arrays.begin(), &Input::array);
+  const auto typed = std::ranges::find(inputs, false, &Input::from_text);
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    if (!inputs[i].from_text) continue;
+    const Port &port = source.inputs()[i];
+    const Array &neighbour = (typed != inputs.end() ? *typed : inputs.front()).array;
+    // Ports with a choice of types take the same one. A graph's open input stays f64, which loses nothing.
+    const bool may_follow = std::ranges::count(port.types, neighbour.type()) > 0;
+    const Array table =
+        port.types.empty()
+            ? arrays[i]
+            : convert_table(arrays[i], may_follow ? std::vector{neighbour.type()} : port.types, files[i]);
+    tw_array view = dense_view(table.type(), settle_shape(table, port, neighbour));
+    view.data = table.view().data;
+    arrays[i] = Array(view, std::make_shared<Array>(table));
+  }
+  return arrays;
+}
+
+std::vector<Array> load_inputs(const PipelineSource &source, const std::vector<std::string> &files,
+                               int64_t max_pixels) {
+  std::vector<Input> inputs;
+  inputs.reserve(files.size());
+  for (const std::string &file : files) inputs.push_back(load_input(source, inputs.size(), file, max_pixels));
+  return settle_inputs(source, inputs, files);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,32 @@
+#include "tools/halide_run/outputs.h"
+
+namespace tilewright {
+
+bool is_histogram(const PipelineSource &source, const tw_array &output) {
+  return !source.is_copy() && output.type == TW_I64 && output.rank == 1 && output.shape[0] == 256;
+}
+
+bool OutputFile::is_drawn() const {
+  const Builtin *builtin = source_.builtin();
+  return builtin != nullptr && builtin->picture != nullptr &&
+         (format_ == Format::png || format_ == Format::jpeg);
+}
+
+SaveOptions OutputFile::options_for(const tw_array &output) const {
+  SaveOptions options = options_;
+  options.histogram = is_histogram(source_, output);
+  return options;
+}
+
+void OutputFile::check_holds(const tw_array &output) const {
+  tw_array written = output;
+  if (is_drawn()) written.type = TW_U8;
+  check_format_holds(file_.path(), format_, written, options_for(output));
+}
+
+void OutputFile::write(const Array &output) {
+  write_array(file_, format_, is_drawn() ? source_.builtin()->picture(output) : output,
+              options_for(output.view()));
+}
+
+}  // namespace tilewright

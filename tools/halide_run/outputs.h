@@ -1,0 +1,33 @@
+// From a pipeline's outputs to files.
+#pragma once
+
+#include "tools/halide_run/pipeline_source.h"
+
+namespace tilewright {
+
+// Whether an output is 256 counts, which print as `value,count` and can be drawn as a chart.
+bool is_histogram(const PipelineSource &source, const tw_array &output);
+
+// An output on its way to a file.
+class OutputFile {
+ public:
+  OutputFile(const PipelineSource &source, const std::filesystem::path &path, Format format,
+             SaveOptions options)
+      : source_(source), file_(path), format_(format), options_(options) {}
+
+  // Throws unless the file can hold such an output, so that a long run need not end in that error.
+  void check_holds(const tw_array &output) const;
+  void write(const Array &output);
+  void commit() { file_.commit(); }
+
+ private:
+  bool is_drawn() const;
+  SaveOptions options_for(const tw_array &output) const;
+
+  const PipelineSource &source_;
+  AtomicFile file_;
+  Format format_;
+  SaveOptions options_;
+};
+
+}  // namespace tilewright

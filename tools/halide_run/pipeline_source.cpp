@@ -1,0 +1,63 @@
+#include "tools/halide_run/pipeline_source.h"
+
+#include <algorithm>
+#include <sstream>
+
+#include "runtime/pipeline/graph_pipeline.h"
+
+namespace tilewright {
+namespace {
+
+bool is_module(const std::string &argument) {
+  return argument.ends_with(".so") ||
+         (argument.find('/') != std::string::npos && !is_graph_pipeline(argument));
+}
+
+// From a type as it is written, such as "u8[h, w, 3]".
+Port port_of(const Interface::Entry &entry) {
+  Port port{.name = entry.name};
+  std::istringstream text(entry.type);
+  std::string word;
+  std::getline(text, word, '[');
+  if (const auto type = type_from_name(word)) port.types = {*type};
+  while (std::getline(text >> std::ws, word, ',')) port.shape.push_back(word.substr(0, word.find(']')));
+  return port;
+}
+
+}  // namespace
+
+PipelineSource::PipelineSource(const std::string &argument)
+    : argument_(argument), builtin_(find_builtin(argument)) {
+  if (builtin_ != nullptr || is_module(argument)) {
+    compiled_ = builtin_ != nullptr ? builtin_pipeline(*builtin_) : load_module_with_reference(argument);
+    name_ = compiled_->manifest().name;
+    inputs_ = compiled_->manifest().inputs;
+    outputs_ = compiled_->manifest().outputs;
+    return;
+  }
+  const Interface interface = read_interface(argument);
+  name_ = interface.name;
+  std::ranges::transform(interface.inputs, std::back_inserter(inputs_), port_of);
+  std::ranges::transform(interface.outputs, std::back_inserter(outputs_), port_of);
+}
+
+PipelineSource::Opened PipelineSource::open(const std::vector<std::string> &input_types,
+                                            const Settings &parameters) const {
+  if (compiled_) return {*compiled_, parameters};
+  const GraphRequest request{.pipeline = argument_, .overrides = parameters, .input_types = input_types};
+  Opened opened{pipeline_of(build_graph(request)), {}};
+  for (const Parameter &parameter : opened.pipeline.manifest().parameters)
+    if (const auto given = parameters.find(parameter.name); given != parameters.end())
+      opened.parameters.insert(*given);
+  return opened;
+}
+
+std::vector<std::string> input_types_of(const std::vector<Array> &inputs) {
+  std::vector<std::string> types;
+  types.reserve(inputs.size());
+  for (const Array &input : inputs)
+    types.push_back(input_type_of(input.type(), input.shape(), static_cast<int>(types.size())));
+  return types;
+}
+
+}  // namespace tilewright

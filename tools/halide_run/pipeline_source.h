@@ -1,0 +1,39 @@
+#pragma once
+
+#include "runtime/graph/front_end.h"
+#include "tools/halide_run/builtins.h"
+
+namespace tilewright {
+
+// What a PIPELINE argument names: a built-in, a module or graph text. A graph becomes a Pipeline only once
+// its inputs' types are known, but its ports are known from the start.
+class PipelineSource {
+ public:
+  explicit PipelineSource(const std::string &argument);
+
+  const std::string &name() const { return name_; }
+  // For graph text these have a name, and a type and a shape as far as the text gives them.
+  const std::vector<Port> &inputs() const { return inputs_; }
+  const std::vector<Port> &outputs() const { return outputs_; }
+  // Null unless it is one.
+  const Builtin *builtin() const { return builtin_; }
+  bool is_graph_text() const { return !compiled_; }
+  bool is_copy() const { return builtin_ != nullptr && builtin_->table == nullptr; }
+
+  struct Opened {
+    Pipeline pipeline;
+    Settings parameters;  // those given, less the ones that were fixed at compile time
+  };
+  // `input_types` are as in a GraphRequest.
+  Opened open(const std::vector<std::string> &input_types, const Settings &parameters) const;
+
+ private:
+  std::string argument_, name_;
+  const Builtin *builtin_ = nullptr;
+  std::optional<Pipeline> compiled_;
+  std::vector<Port> inputs_, outputs_;
+};
+
+std::vector<std::string> input_types_of(const std::vector<Array> &inputs);
+
+}  // namespace tilewright

@@ -1,0 +1,137 @@
+#include <algorithm>
+#include <cstdio>
+#include <future>
+#include <iostream>
+#include <set>
+
+#include "runtime/io/csv.h"
+#include "tools/halide_run/call.h"
+#include "tools/halide_run/commands.h"
+#include "tools/halide_run/inputs.h"
+#include "tools/halide_run/messages.h"
+#include "tools/halide_run/outputs.h"
+
+namespace tilewright {
+namespace {
+
+using OutputFiles = std::vector<std::unique_ptr<OutputFile>>;  // by port; null where there is no file
+
+Format output_format(const std::string &file, const CommandLine &line) {
+  if (const auto format = format_from_extension(file)) return *format;
+  if (line.format) return *line.format;
+  if (file == "-") fail_usage("writing to standard output needs --format=png, jpg, npy, csv or svg");
+  fail_usage(file + ": expected an output that ends in .png, .jpg, .npy, .csv or .svg, or --format");
+}
+
+void check_output_names(const std::vector<std::string> &files, const CommandLine &line) {
+  std::set<std::filesystem::path> paths;
+  std::set<Format> formats;
+  for (const std::string &file : files) {
+    if (file.empty()) continue;
+    formats.insert(output_format(file, line));
+    if (!paths.insert(std::filesystem::absolute(file).lexically_normal()).second)
+      fail_usage(file + " is given for two outputs");
+  }
+  if (line.format && !formats.empty() && !formats.contains(*line.format))
+    fail_usage("--format disagrees with the output's extension");
+}
+
+OutputFiles open_outputs(const PipelineSource &source, const std::vector<std::string> &files,
+                         const CommandLine &line) {
+  SaveOptions options = line.save;
+  options.threads = line.threads;
+  OutputFiles outputs(files.size());
+  for (size_t port = 0; port < files.size(); ++port)
+    if (!files[port].empty())
+      outputs[port] =
+          std::make_unique<OutputFile>(source, files[port], output_format(files[port], line), options);
+  return outputs;
+}
+
+bool is_printed(const PipelineSource &source, const tw_array &output) {
+  return output.rank == 0 || is_histogram(source, output);
+}
+
+void check_output(const PipelineSource &source, const OutputFiles &files, size_t port,
+                  const tw_array &output) {
+  if (files[port]) files[port]->check_holds(output);
+  const bool none_written = std::ranges::all_of(files, [](const auto &file) { return !file; });
+  if (port == 0 && none_written && !is_printed(source, output))
+    fail_usage(source.name() + " needs a file for its output '" + source.outputs()[port].name + "', " +
+               Array(output, nullptr).describe());
+}
+
+void print_output(const PipelineSource &source, size_t port, const Array &output, const CommandLine &line,
+                  std::ostream &out) {
+  const std::string &name = source.outputs()[port].name;
+  if (output.rank() == 0) {
+    out << (source.outputs().size() > 1 ? name + "=" : "") << element_text(output, {}) << '\n';
+  } else if (line.format && source.outputs().size() == 1) {
+    OutputFile file(source, "-", *line.format, line.save);
+    file.write(output);
+    file.commit();
+  } else {
+    out << histogram_csv(output);
+  }
+}
+
+// No file is replaced until all are written.
+void save_outputs(const PipelineSource &source, const std::vector<Array> &outputs, const OutputFiles &files) {
+  for (size_t port = 0; port < outputs.size(); ++port)
+    check_output(source, files, port, outputs[port].view());
+  for (size_t port = 0; port < outputs.size(); ++port)
+    if (files[port]) files[port]->write(outputs[port]);
+  for (const auto &file : files)
+    if (file) file->commit();
+}
+
+}  // namespace
+
+int run_once(const CommandLine &line) {
+  const PipelineSource source(line.pipeline);
+  std::deque unnamed(line.files.begin(), line.files.end());
+  const std::vector<std::string> input_names = assign_files(source.inputs(), line.named_inputs, unnamed);
+  const std::vector<std::string> output_names = assign_files(source.outputs(), line.named_outputs, unnamed);
+  require_inputs(source, input_names);
+  if (!unnamed.empty())
+    fail_usage("'" + unnamed.front() + "' is one file too many: " + source.name() + " has " +
+               std::to_string(input_names.size()) + " input(s) and " + std::to_string(output_names.size()) +
+               " output(s); to run it on many files, add --out-dir=DIR");
+  check_output_names(output_names, line);
+
+  // A GPU's driver takes about as long to start as a large picture takes to decode.
+  Stopwatch watch;
+  const std::string &target = line.targets.front();
+  auto opening = std::async(target == "cpu" ? std::launch::deferred : std::launch::async, open_device, target,
+                            line.threads);
+  std::vector<Array> inputs = load_inputs(source, input_names, line.max_pixels);
+  const double load_ms = watch.lap();
+
+  const Device device = opening.get();
+  const OutputFiles files = open_outputs(source, output_names, line);
+  const Call call(source, line, device, inputs);
+  const std::vector<tw_array> shapes = call.output_shapes(device, inputs);
+  for (size_t port = 0; port < shapes.size(); ++port) check_output(source, files, port, shapes[port]);
+  if (line.verbose) std::cerr << call.describe(device);
+  const double prepare_ms = watch.lap();
+
+  CallTimes times;
+  const std::vector<Array> outputs = call.run(device, inputs, times);
+  inputs.clear();
+  watch.lap();
+  save_outputs(source, outputs, files);
+  // Numbers must not land in the middle of a file on standard output.
+  std::ostream &out = std::ranges::count(output_names, "-") > 0 ? std::cerr : std::cout;
+  for (size_t port = 0; port < outputs.size(); ++port)
+    if (!files[port] && is_printed(source, outputs[port].view()))
+      print_output(source, port, outputs[port], line, out);
+
+  if (line.verbose)
+    std::fprintf(
+        stderr,
+        "load      %.2f ms\nprepare   %.2f ms\ntransfer  %.2f ms\nkernel    %.2f ms\nsave      %.2f ms\n",
+        load_ms, prepare_ms, times.transfer_ms, times.kernel_ms, watch.lap());
+  return 0;
+}
+
+}  // namespace tilewright
