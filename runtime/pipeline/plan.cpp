@@ -158,15 +158,21 @@ Layers layers_without_record(const Manifest &manifest, const DeviceInfo &device,
 Plan plan_call(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
                const Scalars &parameters, const ScheduleOptions &options) {
   const Pipeline compiled = pipeline.for_target(device.info().kind);
-  const Manifest &manifest = compiled.manifest();
-  const std::string target = target_name(device.info().kind);
   const ImageSize size = call_size(compiled, device, inputs, parameters);
-  Layers layers = layers_without_record(manifest, device.info(), size, options);
+  return plan_call(compiled, device.info(), size, inputs, parameters, options);
+}
+
+Plan plan_call(const Pipeline &pipeline, const DeviceInfo &device, ImageSize size,
+               const std::vector<Array> &inputs, const Scalars &parameters, const ScheduleOptions &options) {
+  const Pipeline compiled = pipeline.for_target(device.kind);
+  const Manifest &manifest = compiled.manifest();
+  const std::string target = target_name(device.kind);
+  Layers layers = layers_without_record(manifest, device, size, options);
   // What the user asked for is resolved alone first, so that any later error is the record's fault.
   Plan plan = apply_layers(compiled, target, layers, options.warn);
   if (!options.use_tuning_records) return plan;
   try {
-    const std::string key = tuning_key(manifest, device.info(), inputs, parameters, size);
+    const std::string key = tuning_key(manifest, device, inputs, parameters, size);
     if (const std::optional<TuningRecord> record = read_tuning_record(key, manifest.targets.at(target))) {
       layers.insert(layers.begin() + 1,
                     {Authority::record, "the tuning record " + record->path.string(), record->knobs});

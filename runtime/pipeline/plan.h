@@ -36,6 +36,10 @@ struct Plan {
 Plan plan_call(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
                const Scalars &parameters, const ScheduleOptions &options);
 
+// The same for a device that is not open.
+Plan plan_call(const Pipeline &pipeline, const DeviceInfo &device, ImageSize size,
+               const std::vector<Array> &inputs, const Scalars &parameters, const ScheduleOptions &options);
+
 // The size that schedules are chosen by: that of the first input, or of the first output if there is none.
 ImageSize call_size(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
                     const Scalars &parameters);
