@@ -126,7 +126,8 @@ Field resample(const Field &image, const Axis &columns, const Axis &rows, const 
     return passes.across(
         {columns.taps, read, weights_at(columns, p.x, p.n), taps_per_load(image), narrow, stages});
   });
-  stages.push_back({Role::across, across});
+  const int taps = constant_or_zero(rows.taps);
+  stages.push_back({.role = Role::across, .field = across, .radius_y = taps == 0 ? INT32_MAX : taps / 2});
 
   Field result = define_image("down", shape, [&](const Pixel &p) {
     const auto read = [&](const Expr &tap) { return across(p.x, slots.of_tap(p.y, p.n, tap), p.c, p.n); };
