@@ -38,7 +38,7 @@ std::vector<tw_array> Call::output_shapes(const Device &device, const std::vecto
 
 std::vector<Array> Call::run(const Device &device, const std::vector<Array> &inputs, CallTimes &times,
                              const Destination &destination) const {
-  Stopwatch watch;
+  LapTimer watch;
   if (!plan_) {
     output_shapes(device, inputs);  // a built-in's reference relies on its checks
     std::vector<Array> outputs = pipeline_.reference()(inputs, parameters_);

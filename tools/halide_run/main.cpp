@@ -2,6 +2,7 @@
 #include <iostream>
 
 #include "runtime/array/error.h"
+#include "runtime/core/core.h"
 #include "tools/halide_run/commands.h"
 #include "tools/halide_run/messages.h"
 
@@ -9,7 +10,7 @@ namespace tilewright {
 namespace {
 
 int dispatch(CommandLine line) {
-  if (line.threads == 0) line.threads = Device("cpu").info().compute_units;
+  if (line.threads == 0) line.threads = tw_usable_cpus();
   switch (line.command) {
     case Command::run:
       return run_once(line);

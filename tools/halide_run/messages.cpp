@@ -31,7 +31,7 @@ std::string join(const std::vector<std::string> &words, const std::string &separ
   return text;
 }
 
-double Stopwatch::lap() {
+double LapTimer::lap() {
   const double elapsed = milliseconds();
   start_ = Clock::now();
   return elapsed;

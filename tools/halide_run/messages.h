@@ -16,7 +16,7 @@ void report(const std::string &message);
 std::string explain(const std::exception &error);
 std::string join(const std::vector<std::string> &words, const std::string &separator = ", ");
 
-class Stopwatch {
+class LapTimer {
  public:
   double milliseconds() const {
     return std::chrono::duration<double, std::milli>(Clock::now() - start_).count();
@@ -46,7 +46,7 @@ class ProgressBar {
   const bool on_terminal_;
   int64_t done_ = 0;
   bool drawn_ = false;
-  Stopwatch since_start_, since_drawn_;
+  LapTimer since_start_, since_drawn_;
 };
 
 }  // namespace tilewright

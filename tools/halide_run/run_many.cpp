@@ -129,7 +129,7 @@ void keep_freed_memory() {
 }  // namespace
 
 int run_many(const CommandLine &line) {
-  const Stopwatch watch;
+  const LapTimer watch;
   const PipelineSource source(line.pipeline);
   const std::vector<std::string> files = files_to_process(source, line);
   const auto count = static_cast<int64_t>(files.size());

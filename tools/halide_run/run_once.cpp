@@ -100,7 +100,7 @@ int run_once(const CommandLine &line) {
   check_output_names(output_names, line);
 
   // A GPU's driver takes about as long to start as a large picture takes to decode.
-  Stopwatch watch;
+  LapTimer watch;
   const std::string &target = line.targets.front();
   auto opening = std::async(target == "cpu" ? std::launch::deferred : std::launch::async, open_device, target,
                             line.threads);
