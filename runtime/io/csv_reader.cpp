@@ -124,6 +124,8 @@ class TableReader {
     if (cells_.empty()) return;
     if (numbers_.empty() && is_heading()) {
       header_cells_ = line.starts_with("sep=") ? 0 : cells_.size();
+      stacked_heading_ = heading_line_ == line_ - 1 ? where() + ": " + printable(cells_.front()) : "";
+      heading_line_ = header_cells_ > 0 ? line_ : -1;
       return;
     }
     if (numbers_.empty()) start_table();
@@ -163,6 +165,10 @@ class TableReader {
 
   void start_table() {
     columns_ = cells_.size();
+    // In a lone column, a second heading can't be told from a bad first value.
+    if (columns_ == 1 && !stacked_heading_.empty())
+      file_.fail(stacked_heading_ +
+                 " is not a number; if it is the header, leave a blank line under the title");
     const auto is_whole = [](std::string_view cell) { return cell.find('.') == npos; };
     if (separator_ == ',' && header_cells_ == 1 && columns_ == 2 && std::ranges::all_of(cells_, is_whole))
       file_.fail(where() +
@@ -191,7 +197,8 @@ class TableReader {
 
   const InputFile &file_;
   const char separator_;
-  int64_t line_ = 0;
+  int64_t line_ = 0, heading_line_ = -1;
+  std::string stacked_heading_;  // the last heading, for a message, if it is right below another
   Cells cells_;
   size_t header_cells_ = 0, columns_ = 0;
   std::vector<double> numbers_;

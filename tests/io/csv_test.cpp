@@ -82,6 +82,7 @@ TEST(Csv, RefusesWhatItWouldHaveToGuess) {
       {"1,5;2.5\n", "use one decimal mark"},
       {"\"1,234.5\",1\n", "'1,234.5' is not a number"},
       {"price\n1,5\n2,5\n", "may be a decimal comma"},
+      {"height\nabout 1.5\n2\n", "line 2: 'about 1.5' is not a number"},
       {"a,b\n", "no row of numbers"},
       {"1,2\nTotal,3\n", "'Total' is not a number"},
   };

@@ -1,7 +1,7 @@
 #pragma once
 
-#include <deque>
 #include <mutex>
+#include <thread>
 
 #include "tools/halide_run/call.h"
 
@@ -13,31 +13,20 @@ class BatchRunner {
  public:
   BatchRunner(const PipelineSource &source, const CommandLine &line, int threads_per_call);
 
-  // Passes the outputs to `use`, and takes their memory back when it returns.
-  void run(const std::vector<Array> &inputs, const std::function<void(const std::vector<Array> &)> &use);
+  std::vector<Array> run(const std::vector<Array> &inputs);
 
  private:
-  // What one call needs to itself. Lanes are reused, since pinning memory takes longer than filling it.
-  struct Lane {
-    std::optional<Device> cpu;
-    std::vector<Array> pinned;  // bytes for each input, then for each output
-  };
-
   const Call &call_for(const std::vector<Array> &inputs);
-  std::shared_ptr<Lane> borrow_lane();
-  std::vector<Array> run_on_gpu(const Call &call, Lane &lane, const std::vector<Array> &inputs);
+  const Device &cpu_of_this_thread();
 
   const PipelineSource &source_;
   const CommandLine &line_;
   const int threads_per_call_;
+  const Device device_;
 
-  std::mutex device_mutex_;  // also guards `calls_`, which are prepared on the device
-  Device device_;
+  std::mutex mutex_;                                // for calls on `device_`, and for the maps
   std::map<std::vector<std::string>, Call> calls_;  // by the inputs' types
-
-  std::mutex lanes_mutex_;
-  std::deque<Lane> lanes_;
-  std::vector<Lane *> idle_lanes_;
+  std::map<std::thread::id, Device> cpus_;
 };
 
 }  // namespace tilewright

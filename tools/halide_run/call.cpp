@@ -37,7 +37,7 @@ std::vector<tw_array> Call::output_shapes(const Device &device, const std::vecto
 }
 
 std::vector<Array> Call::run(const Device &device, const std::vector<Array> &inputs, CallTimes &times,
-                             const Destination &destination) const {
+                             Download download) const {
   LapTimer watch;
   if (!plan_) {
     output_shapes(device, inputs);  // a built-in's reference relies on its checks
@@ -55,11 +55,12 @@ std::vector<Array> Call::run(const Device &device, const std::vector<Array> &inp
   times.kernel_ms += watch.lap();
 
   if (device.info().kind == TW_CPU) return outputs;
-  for (size_t port = 0; port < outputs.size(); ++port) {
-    const tw_array &like = outputs[port].view();
-    const Array host = destination ? destination(port, like) : host_array_like(like);
-    device.copy(outputs[port], host);
-    outputs[port] = host;
+  for (Array &output : outputs) {
+    const Array host = download == Download::to_pinned_memory
+                           ? device.allocate_pinned(output.type(), output.shape())
+                           : host_array_like(output.view());
+    device.copy(output, host);
+    output = host;
   }
   times.transfer_ms += watch.lap();
   return outputs;

@@ -8,6 +8,9 @@ namespace tilewright {
 // The device of a target. The reference runs on the CPU.
 Device open_device(const std::string &target, int threads);
 
+// Pinning memory takes longer than one copy gains, so it pays only where the memory is used again.
+enum class Download { to_plain_memory, to_pinned_memory };
+
 struct CallTimes {
   double transfer_ms = 0, kernel_ms = 0;
 };
@@ -26,11 +29,9 @@ class Call {
   // Also checks the inputs. Empty where only the reference's run can tell.
   std::vector<tw_array> output_shapes(const Device &device, const std::vector<Array> &inputs) const;
 
-  // Gives the host memory that an output with this position and layout is downloaded to.
-  using Destination = std::function<Array(size_t port, const tw_array &like)>;
   // From host arrays to host arrays.
   std::vector<Array> run(const Device &device, const std::vector<Array> &inputs, CallTimes &times,
-                         const Destination &destination = {}) const;
+                         Download download = Download::to_plain_memory) const;
 
  private:
   explicit Call(const PipelineSource::Opened &opened);

@@ -53,10 +53,9 @@ class Batch {
   Outcome process(const std::string &file) {
     Outcome outcome;
     try {
-      runner_.run(load(file), [&](const std::vector<Array> &outputs) {
-        save(file, outputs);
-        outcome = tabulate(file, outputs);
-      });
+      const std::vector<Array> outputs = runner_.run(load(file));
+      save(file, outputs);
+      outcome = tabulate(file, outputs);
     } catch (const std::exception &exception) {
       const auto *error = dynamic_cast<const Error *>(&exception);
       if (error != nullptr && error->failure() != Failure::failed) throw;
