@@ -10,11 +10,14 @@ endif()
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(tools/cmake/Layers.cmake)
+include(tools/cmake/HalideLayers.cmake)
+include(tools/cmake/TilewrightPipeline.cmake)
+set_property(GLOBAL PROPERTY TILEWRIGHT_RUNTIME_ROOT "${PROJECT_SOURCE_DIR}")
 
 add_subdirectory(runtime)
-add_subdirectory(tools)
-add_subdirectory(schedules)
 add_subdirectory(generators)
+add_subdirectory(schedules)
+add_subdirectory(tools)
 
 if(TILEWRIGHT_TESTS)
   enable_testing()

@@ -1,9 +1,10 @@
-// What algorithms are written with. An algorithm is pure Halide: it never looks at the target, and it names its
-// intermediate stages by role so that a schedule can place them.
+// What algorithms are written with. An algorithm is pure Halide: it never looks at the target, and it names
+// its intermediate stages by role so that a schedule can place them.
 #pragma once
 
 #include <Halide.h>
 
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -36,8 +37,11 @@ struct Pixel {
   Halide::Expr x, y, c, n;
 };
 
+Pixel pixel_at(const std::vector<Halide::Expr> &index);
+
 // The sample of `image` that lies (dx, dy) from `p`.
-Halide::Expr sample(const Field &image, const Pixel &p, const Halide::Expr &dx = 0, const Halide::Expr &dy = 0);
+Halide::Expr sample(const Field &image, const Pixel &p, const Halide::Expr &dx = 0,
+                    const Halide::Expr &dy = 0);
 
 // Defines a field from its element at each index (NumPy order), or an image from its sample at each pixel.
 Field define(const std::string &name, const std::vector<Halide::Expr> &shape,
@@ -45,17 +49,26 @@ Field define(const std::string &name, const std::vector<Halide::Expr> &shape,
 Field define_image(const std::string &name, const std::vector<Halide::Expr> &shape,
                    const std::function<Halide::Expr(const Pixel &)> &element);
 
+// The pure variables of a field of this rank, in NumPy order. All fields share them.
+std::vector<Halide::Var> index_vars(int rank);
+
 enum class Role {
   padded,  // an image with its border, which a stencil reads at offsets up to its radius
-  pass,    // a step of a stencil, such as one direction of a separable filter, that is read at several rows
+  pass,    // a step of a stencil, such as one direction of a separable filter; it has the image's axes
   table,   // computed whole before it is read, from anywhere; its update definitions run in order
-  counts,  // the partial histograms of count_values
-  total,   // the partial results of reduce
+  counts,  // the histogram of count_values
+  loop,    // the state of iterate
+  // The stages of a separable resize; see generators/geometry/separable.h.
+  source_rows,
+  across,
+  tap_sum,
+  resampled,
 };
 
 struct Stage {
   Role role;
   Field field;
+  int radius_x = 0, radius_y = 0;  // of a padded image
 };
 
 // An algorithm appends its intermediate stages, producers first. Any other Func is inlined.

@@ -1,0 +1,44 @@
+// Four things that Halide has no word for. Each is a call that Halide passes through untouched, and that the
+// passes in schedules/lowering/ turn into the best code for the target.
+#pragma once
+
+#include <Halide.h>
+
+namespace tilewright {
+
+// What lies outside an image. The first three are the values of the built-in `sobel`'s parameter.
+enum class Border { reflect101, replicate, constant };
+
+// The index in [0, size) that stands for `index`, which is at most `radius` outside that range wherever the
+// result matters. A constant border gives the nearest index. `border` is a Border and need not be a constant.
+Halide::Expr border_index(const Halide::Expr &index, const Halide::Expr &size, const Halide::Expr &border,
+                          int radius);
+
+// `condition`, as the predicate of a loop over `trip` that changes nothing more once it is false.
+Halide::Expr loop_while(const Halide::Expr &condition, const Halide::RVar &trip);
+
+// floor(sqrt(n)) of an i32 in [0, 65535], as an i32.
+Halide::Expr floor_sqrt(const Halide::Expr &n);
+
+// `value`. Bounds inference takes `unread` to be read as well.
+Halide::Expr reach(const Halide::Expr &value, const std::vector<Halide::Expr> &unread);
+
+namespace intrinsic {
+
+constexpr const char *border_index = "tw_border_index";  // (index, size, border, radius)
+constexpr const char *loop_while = "tw_loop_while";      // (condition, trip)
+constexpr const char *floor_sqrt = "tw_floor_sqrt";      // (n)
+constexpr const char *reach = "tw_reach";                // (value, unread...)
+
+// The call, if `expr` is one of that name.
+const Halide::Internal::Call *match(const Halide::Expr &expr, const char *name);
+
+// The same value in plain Halide, given the arguments.
+Halide::Expr expand_border_index(const std::vector<Halide::Expr> &arguments);
+Halide::Expr expand_floor_sqrt(const Halide::Expr &n);
+
+// Rewrites every definition in plain Halide, for schedulers that know nothing of the intrinsics.
+void expand_all(const Halide::Pipeline &pipeline);
+
+}  // namespace intrinsic
+}  // namespace tilewright

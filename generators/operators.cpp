@@ -1,0 +1,18 @@
+#include "generators/operators.h"
+
+#include "generators/filters/families.h"
+#include "generators/geometry/list.h"
+
+namespace tilewright {
+
+Algorithm find_algorithm(const std::string &op) {
+  static const Algorithms all = [] {
+    Algorithms algorithms = filter_algorithms();
+    algorithms.merge(geometry_algorithms());
+    return algorithms;
+  }();
+  const auto found = all.find(op);
+  return found != all.end() ? found->second : nullptr;
+}
+
+}  // namespace tilewright

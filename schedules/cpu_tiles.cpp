@@ -1,0 +1,87 @@
+// On a CPU each task computes its group's nodes over one tile, which stays in the L2 cache. The passes of a
+// stencil slide down that tile in a window of a few rows.
+#include "schedules/lowering/passes.h"
+#include "schedules/tiles.h"
+
+namespace tilewright {
+namespace {
+
+using namespace Halide;
+
+// Below this radius a separable stencil is cheaper unseparated; from that one on, its border is cheaper
+// stored.
+constexpr int least_radius_for_passes = 2, least_radius_for_padding = 4;
+
+// Loops over small axes, then x as a vector loop. Returns the innermost loop.
+Var vectorize_x(Func func, const Axes &axes, const Var &x, int lanes) {
+  std::vector<VarOrRVar> order;
+  Var innermost = lowering::vector_loop(lanes);
+  for (const Var &axis : axes.small) {
+    innermost = lowering::inner_loop(0);
+    func.rename(axis, innermost);
+    order.emplace_back(innermost);
+  }
+  order.emplace_back(lowering::vector_loop(lanes));
+  order.insert(order.end(), axes.large.begin() + 1, axes.large.end());
+  func.rename(x, lowering::vector_loop(lanes)).reorder(order).never_partition_all();
+  return innermost;
+}
+
+// Narrow types get a whole register of results; wide ones get two, which hides their latency.
+int natural_lanes(const Field &field, const Target &target) {
+  const int register_bytes = target.natural_vector_size<uint8_t>();
+  return std::max(register_bytes / field.type().bytes(), std::min(register_bytes / 2, 16));
+}
+
+}  // namespace
+
+void schedule_cpu_tiles(const TileGroup &group, const CpuTile &tile, const Target &target) {
+  const auto lanes = [&](const Field &field) {
+    return tile.lanes > 0 ? tile.lanes : natural_lanes(field, target);
+  };
+  Func output = group.output.func;
+  const Axes axes(group.output);
+  bound_small_axes(group.output);
+  LoopLevel element(output, Var::outermost()), task = element;
+
+  if (!axes.large.empty()) {
+    const Var column("column"), strip("strip"), tasks("task");
+    const Var &x = axes.large[0];
+    output.split(x, column, x, tile.columns, TailStrategy::GuardWithIf);
+    element = LoopLevel(output, vectorize_x(output, axes, x, lanes(group.output)));
+    if (axes.large.size() == 1) {
+      output.rename(column, tasks);
+    } else {
+      const Var &y = axes.large[1];
+      output.split(y, strip, y, tile.rows, TailStrategy::GuardWithIf).reorder(y, column, strip);
+      output.fuse(column, strip, tasks);
+      for (size_t axis = 2; axis < axes.large.size(); ++axis) output.fuse(tasks, axes.large[axis], tasks);
+    }
+    output.parallel(tasks).never_partition_all();
+    task = LoopLevel(output, tasks);
+  }
+
+  int radius = 0;
+  for (const TileStage &member : group.stages) {
+    const Field &field = member.stage.field;
+    Func func = field.func;
+    if (member.stage.role == Role::loop) {
+      schedule_loop_state(field, element);
+      continue;
+    }
+    if (member.stage.role == Role::padded) radius = std::max(member.stage.radius_x, member.stage.radius_y);
+    const int least = member.stage.role == Role::padded ? least_radius_for_padding : least_radius_for_passes;
+    if (!member.is_node() && radius < least) continue;
+
+    const Axes own(field);
+    bound_small_axes(field);
+    vectorize_x(func, own, own.large[0], lanes(field));
+    func.align_storage(own.large[0], 64);
+    if (member.is_node())
+      func.compute_at(task);
+    else
+      func.store_at(task).compute_at(member.host.func, Axes(member.host).large[1]);
+  }
+}
+
+}  // namespace tilewright

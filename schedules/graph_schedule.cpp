@@ -1,0 +1,187 @@
+#include "schedules/graph_schedule.h"
+
+#include "runtime/array/element.h"
+#include "runtime/graph/op_spec.h"
+#include "schedules/histogram_schedule.h"
+#include "schedules/table_schedule.h"
+#include "schedules/tiles.h"
+
+namespace tilewright {
+namespace {
+
+using namespace Halide;
+
+// A halo wider than this would not fit in a GPU's shared memory.
+constexpr int widest_shared_radius = 12;
+
+bool is_group(const Graph &graph, NodeId id) {
+  const Node &node = graph.nodes[id];
+  return node.storage == Storage::whole && node.op->op_class != OpClass::source;
+}
+
+// The classes of a group's operators.
+std::set<OpClass> classes_in(const Graph &graph, NodeId group) {
+  std::set<OpClass> classes;
+  std::set<NodeId> members = {group};
+  for (NodeId id = group; id >= 0; --id) {
+    if (!members.contains(id)) continue;
+    classes.insert(graph.nodes[id].op->op_class);
+    for (const NodeId operand : graph.nodes[id].operands)
+      if (graph.nodes[operand].storage != Storage::whole) members.insert(operand);
+  }
+  return classes;
+}
+
+std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
+  const std::set<OpClass> classes = classes_in(graph, id);
+  const bool iterates = classes.contains(OpClass::iteration);
+  if (on_gpu) return {{"block_x", 2, 256, iterates ? 8 : 32}, {"block_y", 1, 32, iterates ? 16 : 4}};
+  const int columns = graph.nodes[id].type.shape.size() == 1 ? 16384 : 4096;
+  return {{"tile_x", 256, 16384, iterates ? 1024 : columns},
+          {"tile_y", 1, 256,
+           iterates                             ? 2
+           : classes.contains(OpClass::stencil) ? 32
+                                                : 16}};
+}
+
+// Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
+std::map<std::string, int> thread_tile(const Graph &graph, NodeId id) {
+  const std::set<OpClass> classes = classes_in(graph, id);
+  const ValueType &type = graph.nodes[id].type;
+  const bool has_channels =
+      type.shape.size() >= 3 && type.shape.back().is_constant() && type.shape.back().constant > 1;
+  const int bytes = static_cast<int>(element_size(type.element));
+  if (classes.contains(OpClass::iteration)) return {{"columns", 1}, {"rows", 1}};
+  if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", has_channels ? 2 : 4}};
+  if (classes.contains(OpClass::resample)) return {{"columns", std::max(4 / bytes, 1)}, {"rows", 1}};
+  return {{"columns", bytes == 1 && !has_channels ? 8 : 4}, {"rows", has_channels ? 1 : 2}};
+}
+
+class GroupScheduler {
+ public:
+  GroupScheduler(const Graph &graph, const LoweredGroup &group, const GraphKnobs &knobs, const Target &target)
+      : graph_(graph), group_(group), root_(group.nodes.back().id), knobs_(knobs), target_(target) {}
+
+  void schedule(bool is_output) {
+    TileGroup tiles{group_.nodes.back().field};
+    for (const LoweredNode &node : group_.nodes) add_node(node, tiles);
+    store_whole(tiles.output, is_output);
+    if (!target_.has_gpu_feature())
+      return schedule_cpu_tiles(tiles, {knob("tile_x"), knob("tile_y")}, target_);
+
+    GpuTile tile{knob("block_x"), knob("block_y"), build_time_knob("columns"), build_time_knob("rows")};
+    int radius = 0;
+    for (const TileStage &member : tiles.stages)
+      radius = std::max({radius, member.stage.radius_x, member.stage.radius_y});
+    tile.shared = radius >= least_radius_for_shared_passes ||
+                  std::ranges::any_of(group_.nodes, [&](const LoweredNode &node) {
+                    return graph_.nodes[node.id].storage == Storage::shared;
+                  });
+    if (radius > widest_shared_radius) spill(tiles);
+    if (!tile.shared) inline_leading_nodes(tiles);
+    schedule_gpu_tiles(tiles, tile);
+  }
+
+ private:
+  Expr knob(const std::string &name) const {
+    const auto given = knobs_.run_time.find(graph_.nodes[root_].name + "." + name);
+    if (given != knobs_.run_time.end()) return given->second;
+    const std::vector<Knob> knobs = group_knobs(graph_, root_, target_.has_gpu_feature());
+    return std::ranges::find(knobs, name, &Knob::name)->default_value;
+  }
+
+  int build_time_knob(const std::string &name) const {
+    const auto given = knobs_.build_time.find(graph_.nodes[root_].name + "." + name);
+    return given != knobs_.build_time.end() ? std::stoi(given->second) : thread_tile(graph_, root_).at(name);
+  }
+
+  void add_node(const LoweredNode &node, TileGroup &tiles) const {
+    const Field &host = std::ranges::find(group_.nodes, node.host, &LoweredNode::id)->field;
+    for (auto stage = node.stages.begin(); stage != node.stages.end(); ++stage) {
+      if (stage->role == Role::table) {
+        schedule_table(stage->field, target_);
+      } else if (stage->role == Role::counts && target_.has_gpu_feature()) {
+        const bool fits = Internal::as_const_int(stage->field.shape[0]) <= 256;
+        schedule_gpu_counts(stage->field, {fits ? Counters::shared : Counters::global, 32, 8, 512});
+      } else if (stage->role == Role::counts) {
+        schedule_cpu_counts(stage->field, Internal::as_const_int(stage->field.shape[0]) <= 256 ? 32 : 2);
+      } else if (stage->role == Role::padded || stage->role == Role::pass || stage->role == Role::loop) {
+        // A pass that the operator pads again is stored like a node.
+        const auto end = std::adjacent_find(stage, node.stages.end(), [](const Stage &a, const Stage &b) {
+          return a.role == Role::pass && b.role == Role::padded;
+        });
+        tiles.stages.push_back({*stage, end == node.stages.end() ? host : end->field});
+      }
+    }
+    if (node.host == node.id && node.id != root_)
+      tiles.stages.push_back({{Role::pass, node.field}, node.field});
+  }
+
+  void store_whole(const Field &field, bool is_output) const {
+    Func func = field.func;
+    const Axes axes(field);
+    func.compute_root();
+    for (size_t axis = 0; axis < axes.large.size(); ++axis)
+      func.bound(axes.large[axis], 0, axes.large_sizes[axis]);
+    if (!is_output && axes.large.size() > 1) func.align_storage(axes.large[0], 16);
+  }
+
+  // Gives each stored stage a kernel of its own.
+  void spill(TileGroup &tiles) const {
+    std::erase_if(tiles.stages, [&](const TileStage &member) {
+      if (member.stage.role == Role::pass) schedule_table(member.stage.field, target_);
+      return member.stage.role != Role::loop;
+    });
+  }
+
+  // A thread loads its padded image into registers anyway, so what comes before the first one needs none.
+  static void inline_leading_nodes(TileGroup &tiles) {
+    const auto first =
+        std::ranges::find_if(tiles.stages, [](const TileStage &member) { return !member.is_node(); });
+    tiles.stages.erase(tiles.stages.begin(), first);
+  }
+
+  const Graph &graph_;
+  const LoweredGroup &group_;
+  NodeId root_;
+  const GraphKnobs &knobs_;
+  const Target &target_;
+};
+
+}  // namespace
+
+std::vector<Knob> graph_knobs(const Graph &graph, bool on_gpu) {
+  std::vector<Knob> knobs;
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    const Node &node = graph.nodes[id];
+    // A table's worth of elements is not worth tuning.
+    if (!is_group(graph, id) || node.type.shape.empty() ||
+        (node.type.shape.size() == 1 && node.type.shape[0].is_constant()))
+      continue;
+    for (Knob knob : group_knobs(graph, id, on_gpu)) {
+      knob.name = node.name + "." + knob.name;
+      knobs.push_back(knob);
+    }
+  }
+  return knobs;
+}
+
+Settings thread_tile_defaults(const Graph &graph) {
+  Settings settings;
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id)
+    if (is_group(graph, id) && graph.nodes[id].type.shape.size() >= 2)
+      for (const auto &[name, value] : thread_tile(graph, id))
+        settings[graph.nodes[id].name + "." + name] = std::to_string(value);
+  return settings;
+}
+
+void schedule_graph(const Graph &graph, const LoweredGraph &lowered, const GraphKnobs &knobs,
+                    const Target &target) {
+  for (const LoweredGroup &group : lowered.groups) {
+    const bool is_output = std::ranges::count(graph.outputs, group.nodes.back().id, &Output::node) > 0;
+    GroupScheduler(graph, group, knobs, target).schedule(is_output);
+  }
+  for (const Field &copy : lowered.copies) schedule_table(copy, target);
+}
+
+}  // namespace tilewright

@@ -1,0 +1,51 @@
+// Index arithmetic in a form that can be compared.
+#pragma once
+
+#include <Halide.h>
+
+#include <map>
+#include <set>
+
+namespace tilewright::lowering {
+
+// The values of the enclosing lets that are sums and products, by name.
+using Definitions = Halide::Internal::Scope<Halide::Expr>;
+
+// An i32 expression as a sum of products of atoms: variables, and whatever is not +, - or *.
+struct Polynomial {
+  using Monomial = std::vector<Halide::Expr>;  // sorted
+  struct Order {
+    bool operator()(const Monomial &a, const Monomial &b) const;
+  };
+  using Terms = std::map<Monomial, int64_t, Order>;
+
+  Terms terms;  // no coefficient is zero
+  int64_t constant = 0;
+
+  static Polynomial of(const Halide::Expr &expr, const Definitions &definitions = Definitions::empty_scope());
+  Halide::Expr to_expr() const;
+  // Removes the term that is a multiple of the variable alone, and returns its coefficient.
+  int64_t take(const std::string &variable);
+  // The same for all polynomials that differ only in their constant.
+  Halide::Expr variable_part() const { return Polynomial{terms}.to_expr(); }
+};
+
+// Whether `expr` is integer or boolean arithmetic on variables outside `excluded`, with no load.
+bool is_index_arithmetic(const Halide::Expr &expr, const std::set<std::string> &excluded);
+
+// Substitutes every let that is index arithmetic, so that each address stands whole where it is used.
+Halide::Internal::Stmt inline_index_lets(const Halide::Internal::Stmt &statement);
+
+// The names of the lets and loops inside `statement`.
+std::set<std::string> names_bound_in(const Halide::Internal::Stmt &statement);
+
+// The buffers that a statement loads, stores and allocates.
+struct BufferUse {
+  std::set<std::string> loaded, stored, allocated;
+};
+BufferUse buffers_used_in(const Halide::Internal::Stmt &statement);
+
+// The loop's body once for each index. Its extent must be constant.
+Halide::Internal::Stmt unroll(const Halide::Internal::For &loop, const Halide::Internal::Stmt &body);
+
+}  // namespace tilewright::lowering

@@ -1,0 +1,94 @@
+#include "schedules/lowering/passes.h"
+
+#include "generators/intrinsics.h"
+#include "schedules/lowering/index_form.h"
+
+namespace tilewright::lowering {
+namespace {
+
+using namespace Halide;
+using namespace Halide::Internal;
+
+class ReachRemover : public IRMutator {
+  using IRMutator::visit;
+
+  Expr visit(const Call *op) override {
+    return op->name == intrinsic::reach ? mutate(op->args[0]) : IRMutator::visit(op);
+  }
+};
+
+class AllPasses : public IRMutator {
+ public:
+  explicit AllPasses(const Target &target) : target_(target) {}
+
+  using IRMutator::mutate;
+  Stmt mutate(const Stmt &statement) override {
+    Stmt result = vectorize_rows(skip_finished_trips(ReachRemover().mutate(statement)));
+    if (target_.has_gpu_feature()) result = specialize_threads(result, target_);
+    if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);
+    if (target_.has_feature(Target::OpenCL)) result = adapt_to_opencl(result);
+    return define_device_addresses(expand_intrinsics(result));
+  }
+
+ private:
+  Target target_;
+};
+
+class IntrinsicExpander : public IRMutator {
+  using IRMutator::visit;
+
+  Expr visit(const Call *op) override {
+    Expr result = IRMutator::visit(op);
+    if (const Call *call = intrinsic::match(result, intrinsic::border_index))
+      return common_subexpression_elimination(intrinsic::expand_border_index(call->args));
+    if (const Call *call = intrinsic::match(result, intrinsic::floor_sqrt))
+      return intrinsic::expand_floor_sqrt(call->args[0]);
+    if (const Call *call = intrinsic::match(result, intrinsic::loop_while)) return call->args[0];
+    return result;
+  }
+};
+
+}  // namespace
+
+void add_passes(Pipeline &pipeline, const Target &target) {
+  pipeline.add_custom_lowering_pass(new AllPasses(target));
+}
+
+Stmt expand_intrinsics(const Stmt &statement) {
+  return IntrinsicExpander().mutate(statement);
+}
+
+Expr device_address(const std::string &buffer) {
+  return Variable::make(UInt(32), buffer + ".device_address");
+}
+
+Stmt define_device_addresses(const Stmt &statement) {
+  return for_each_kernel(statement, [](const Stmt &kernel) {
+    BufferUse use = buffers_used_in(kernel);
+    use.loaded.merge(use.stored);
+    Stmt result = kernel;
+    for (const std::string &buffer : use.loaded) {
+      const std::string name = device_address(buffer).as<Variable>()->name;
+      if (!stmt_uses_var(kernel, name)) continue;
+      const Expr descriptor = Variable::make(type_of<halide_buffer_t *>(), buffer + ".buffer");
+      const Expr address = Call::make(Int(64), "tw_hal_device_address", {descriptor}, Call::Extern);
+      result = LetStmt::make(name, cast<uint32_t>(address), result);
+    }
+    return result;
+  });
+}
+
+Stmt for_each_kernel(const Stmt &statement, const std::function<Stmt(const Stmt &)> &rewrite) {
+  class Finder : public IRMutator {
+   public:
+    explicit Finder(const std::function<Stmt(const Stmt &)> &rewrite) : rewrite_(rewrite) {}
+
+   private:
+    using IRMutator::visit;
+    Stmt visit(const For *op) override { return is_gpu(op->for_type) ? rewrite_(op) : IRMutator::visit(op); }
+    const std::function<Stmt(const Stmt &)> &rewrite_;
+  };
+  return Finder(rewrite).mutate(statement);
+}
+
+}  // namespace tilewright::lowering

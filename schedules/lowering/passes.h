@@ -1,0 +1,52 @@
+// Passes that run at the end of Halide's lowering. None changes a result.
+//
+// Halide splits a loop at an image's edges by compiling the whole body several times, vectors included, and
+// loads a GPU thread's bytes one at a time unless it can prove their alignment. These passes do both jobs
+// from the plain scalar loops, which compiles faster and serves every size, stride and pointer.
+#pragma once
+
+#include <Halide.h>
+
+namespace tilewright::lowering {
+
+// Adds the passes below that suit the target, in order.
+void add_passes(Halide::Pipeline &pipeline, const Halide::Target &target);
+
+// The name for a CPU loop that vectorize_rows turns into vectors of `lanes`, and for a short loop of constant
+// extent inside it, such as the one over channels, that is then unrolled.
+Halide::Var vector_loop(int lanes);
+Halide::Var inner_loop(int index);
+
+// Nests each loop_while loop in two more that test the same condition, so that few empty trips follow the
+// exit.
+Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &statement);
+
+// Splits each vector_loop in two: vectors where every border_index is the identity, and scalars at the edges.
+Halide::Internal::Stmt vectorize_rows(const Halide::Internal::Stmt &statement);
+
+// Unrolls a GPU thread's short loops and gives it two bodies. The fast one is for threads that touch no edge
+// in buffers that are aligned: it has wide loads and stores, and no guards.
+Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement,
+                                          const Halide::Target &target);
+
+// Keeps IEEE rounding in CUDA kernels, where Halide 21 fuses multiplication and addition even under
+// strict_float.
+Halide::Internal::Stmt adapt_to_cuda(const Halide::Internal::Stmt &statement);
+
+// Gives OpenCL kernels exact f64 constants, f16 storage without cl_khr_fp16, and views that start anywhere.
+Halide::Internal::Stmt adapt_to_opencl(const Halide::Internal::Stmt &statement);
+
+// Replaces the intrinsics that are left by plain Halide.
+Halide::Internal::Stmt expand_intrinsics(const Halide::Internal::Stmt &statement);
+
+// In a GPU kernel, the low 32 bits of the address of a buffer's first element; under OpenCL, of its offset.
+Halide::Expr device_address(const std::string &buffer);
+// Defines each device_address on the host, before the kernel that uses it.
+Halide::Internal::Stmt define_device_addresses(const Halide::Internal::Stmt &statement);
+
+// Applies `rewrite` to each GPU kernel: an outermost loop over blocks.
+Halide::Internal::Stmt for_each_kernel(
+    const Halide::Internal::Stmt &statement,
+    const std::function<Halide::Internal::Stmt(const Halide::Internal::Stmt &)> &rewrite);
+
+}  // namespace tilewright::lowering

@@ -1,0 +1,55 @@
+// What to compile: a generator, and the settings under which it becomes a pipeline's kernels.
+#pragma once
+
+#include <Halide.h>
+
+#include <functional>
+
+#include "runtime/bridge/bridge.h"
+#include "runtime/pipeline/manifest.h"
+
+namespace tilewright {
+
+using GeneratorPointer = Halide::Internal::AbstractGeneratorPtr;
+
+// One way to instantiate the generator for every target and variant: for an element type, or for a choice.
+struct Case {
+  Settings settings;  // generator parameters
+  int choice = 0;
+};
+
+struct Blueprint {
+  // The builder adds the fingerprint, and the ports if there are none. Parameters and knobs are matched with
+  // the generator's scalar inputs by `input_name`.
+  Manifest manifest;
+  std::string symbol;  // the prefix of every C name
+  std::function<GeneratorPointer(const Halide::GeneratorContext &, const Settings &)> make_generator;
+  std::function<std::string(const std::string &)> input_name = [](const std::string &name) { return name; };
+  std::vector<Case> cases = {{}};
+  int choice_parameter = TW_ANY;
+  bool elementwise = false;
+  // Dimension 0 is always the last axis. Otherwise images are f(x, y, c, n), as is usual in Halide.
+  bool reversed_axes = false;
+
+  // The body of tw_description's output_shapes in C, and what it needs before it.
+  std::string shapes_code, shapes_declarations;
+  // Host code that `shapes_code` calls.
+  std::function<Halide::Module(const Halide::Target &)> make_shapes_module;
+
+  std::string arch;  // "x86-64" or "arm64"
+  std::vector<tw_cpu_level> cpu_levels = {TW_CPU_AVX512, TW_CPU_AVX2, TW_CPU_BASELINE};  // best first
+  std::string autoscheduler;
+  // What to say in place of Halide's own message, which only the author of a generator can act on.
+  std::string failure_advice;
+};
+
+// This machine's architecture, as Blueprint::arch.
+std::string host_arch();
+
+// Compiles the entries of a schedule file in. One that needs a variant which isn't there adds it.
+void bake_schedules(Manifest &manifest, const std::vector<ScheduleEntry> &entries, const std::string &path);
+
+// The variant that an entry selects: the default, changed by the entry's build-time knobs.
+Settings variant_of(const TargetSpace &space, const ScheduleEntry &entry);
+
+}  // namespace tilewright

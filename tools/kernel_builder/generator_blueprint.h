@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace tilewright {
+
+struct Blueprint;
+
+// The arguments of tilewright_add_pipeline, as written there; docs/generators.md gives their syntax.
+struct GeneratorOptions {
+  std::string name, generator, summary, schedule, arch, autoscheduler;
+  std::vector<std::string> targets, knobs, variants, shapes, types, choices, settings, help;
+  bool elementwise = false;
+};
+
+Blueprint blueprint_of(const GeneratorOptions &options);
+
+// Writes NAME.kernels.a, NAME.c and NAME.h into `folder`.
+void generate_library(const GeneratorOptions &options, const std::string &folder);
+// Writes the listings of every variant into `folder`, and prints their names.
+void generate_listings(const GeneratorOptions &options, const std::string &folder);
+
+}  // namespace tilewright
