@@ -1,7 +1,8 @@
 # The passes that finish every kernel, ours or a user's.
 tilewright_halide_layer(lowering
   SOURCES
-    lowering/adapt_to_cuda.cpp lowering/adapt_to_opencl.cpp lowering/index_form.cpp lowering/passes.cpp
+    lowering/adapt_to_cuda.cpp lowering/adapt_to_opencl.cpp lowering/gather_windows.cpp lowering/index_form.cpp
+    lowering/passes.cpp
     lowering/promote_arithmetic.cpp lowering/skip_finished_trips.cpp lowering/specialize_threads.cpp
     lowering/straight_line.cpp lowering/use_dot_products.cpp lowering/vectorize_rows.cpp
     lowering/widen_accesses.cpp
@@ -10,5 +11,5 @@ tilewright_halide_layer(lowering
 tilewright_halide_layer(tiles SOURCES cpu_tiles.cpp gpu_tiles.cpp tiles.cpp USES tilewright_lowering tilewright_algorithms)
 
 tilewright_halide_layer(graph_schedule
-  SOURCES graph_schedule.cpp histogram_schedule.cpp table_schedule.cpp
+  SOURCES graph_schedule.cpp histogram_schedule.cpp resample.cpp table_schedule.cpp
   USES tilewright_tiles tilewright_algorithms tilewright_ir)

@@ -3,6 +3,7 @@
 #include "runtime/array/element.h"
 #include "runtime/graph/op_spec.h"
 #include "schedules/histogram_schedule.h"
+#include "schedules/resample.h"
 #include "schedules/table_schedule.h"
 #include "schedules/tiles.h"
 
@@ -39,9 +40,9 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const int columns = graph.nodes[id].type.shape.size() == 1 ? 16384 : 4096;
   return {{"tile_x", 256, 16384, iterates ? 1024 : columns},
           {"tile_y", 1, 256,
-           iterates                             ? 2
-           : classes.contains(OpClass::stencil) ? 32
-                                                : 16}};
+           iterates                                                                    ? 2
+           : classes.contains(OpClass::stencil) || classes.contains(OpClass::resample) ? 32
+                                                                                       : 16}};
 }
 
 // Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
@@ -66,8 +67,11 @@ class GroupScheduler {
     TileGroup tiles{group_.nodes.back().field};
     for (const LoweredNode &node : group_.nodes) add_node(node, tiles);
     store_whole(tiles.output, is_output);
-    if (!target_.has_gpu_feature())
-      return schedule_cpu_tiles(tiles, {knob("tile_x"), knob("tile_y")}, target_);
+    if (!target_.has_gpu_feature()) {
+      if (!is_separable_resample(group_.nodes.back().stages))
+        schedule_cpu_tiles(tiles, {knob("tile_x"), knob("tile_y")}, target_);
+      return;
+    }
 
     GpuTile tile{knob("block_x"), knob("block_y"), build_time_knob("columns"), build_time_knob("rows")};
     int radius = 0;
@@ -113,8 +117,16 @@ class GroupScheduler {
         tiles.stages.push_back({*stage, end == node.stages.end() ? host : end->field});
       }
     }
+    if (is_separable_resample(node.stages)) add_resample(node);
     if (node.host == node.id && node.id != root_)
       tiles.stages.push_back({{Role::pass, node.field}, node.field});
+  }
+
+  void add_resample(const LoweredNode &node) const {
+    if (target_.has_gpu_feature())
+      return schedule_gpu_resample(node.stages, {knob("block_x"), knob("block_y")});
+    const Field &result = node.id == root_ ? node.field : node.stages.back().field;
+    schedule_cpu_resample(node.stages, result, knob("tile_y"), target_);
   }
 
   void store_whole(const Field &field, bool is_output) const {

@@ -64,7 +64,7 @@ Expr lanczos_lobe(const Expr &t, const Expr &tap) {
   const Expr distance = t + 3 - f32(tap);
   const Expr angle = f64(-distance) * Expr(std::numbers::pi) * 0.25F;
   const Expr lobe = f32(portable_sine(angle) / (angle * angle));
-  return select(abs(distance) < 1e-6F, 1e30F, tap % 2 == 0, lobe, -lobe);
+  return select(abs(distance) < 1e-6F, 1e30F, lobe * select(tap % 2 == 0, 1.0F, -1.0F));
 }
 
 Expr stored_weight(const Expr &weight, Type type) {
@@ -205,7 +205,7 @@ Axis area_axis(const Scaling &scaling, const AreaMode &mode, Type type, Stages &
                   Coverage(scaling, i[1]).weight(first.at({i[1]}) + i[0]),
                   f32(stored_weight(linear_weight(straddled(scaling, i[1]).fraction, i[0]), type)));
   });
-  return {scaling.from, scaling.to, taps, first, weights, 2};
+  return {scaling.from, scaling.to, taps, first, weights, 1};
 }
 
 Expr area_down(const Taps &taps, const Field &image, const Scaling &x, const Scaling &y,

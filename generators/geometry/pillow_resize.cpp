@@ -86,7 +86,7 @@ Axis kernel_axis(const Kernel &kernel, const Expr &from, const Expr &to, Type ty
     if (type != UInt(8)) return weight;
     return cast<int32_t>(weight * (1 << weight_bits) + select(weight < 0, Expr(-0.5), Expr(0.5)));
   });
-  return {from, to, taps, first, weights, span / 2 + 3};
+  return {from, to, taps, first, weights, span / 2};
 }
 
 Expr pass_u8(const Taps &taps) {

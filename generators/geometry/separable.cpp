@@ -1,5 +1,7 @@
 #include "generators/geometry/separable.h"
 
+#include "generators/intrinsics.h"
+
 namespace tilewright {
 
 using namespace Halide;
@@ -10,6 +12,11 @@ int constant_or_zero(const Expr &expr) {
   return static_cast<int>(Internal::as_const_int(expr).value_or(0));
 }
 
+// The same i32, of which bounds inference knows nothing. The casts are simplified away afterwards.
+Expr hide_range(const Expr &value) {
+  return reinterpret<int32_t>(reinterpret<float>(value));
+}
+
 Expr first_tap(const Axis &axis, const Expr &index, const Expr &n) {
   return axis.first.broadcast_at({n, index});
 }
@@ -18,34 +25,41 @@ Taps::Reader weights_at(const Axis &axis, const Expr &index, const Expr &n) {
   return [=](const Expr &tap) { return axis.weights->broadcast_at({n, tap, index}); };
 }
 
-// Tells bounds inference that `value`, which comes from a table, is near the part of the source that `index`
-// covers, or among its first pixels. Positions that pass through f32 stray further on very long axes.
-Expr promise_near(const Expr &value, const Expr &index, const Axis &axis) {
-  const Expr &from = axis.from, &to = axis.to;
+// Tells bounds inference where a tap of `index` lies, which it can't see through the tables: see Axis::lead.
+// Positions that pass through f32 stray further on very long axes.
+Expr promise_near(const Expr &position, const Expr &index, const Expr &from, const Expr &to, const Expr &lead,
+                  const Expr &taps) {
   const auto start = [&](const Expr &i) {
     return cast<int32_t>(cast<int64_t>(i) * max(from, 1) / max(to, 1));
   };
-  const Expr slack = axis.reach + (from >> 22), own = min(index, to - 1);
-  return unsafe_promise_clamped(value, start(own) - slack, max(start(own + 1) + slack, axis.taps));
+  const Expr slack = from >> 22, own = min(index, to - 1);
+  return unsafe_promise_clamped(position, start(own) - lead - slack,
+                                max(start(own + 1) + 1 - lead, 0) + slack + taps - 1);
 }
 
 // The rows that the first pass computes are numbered in order, so that none is computed in vain. Where rows
 // of the result share taps, a slot is a row of the source; where they don't, each has slots of its own.
 class Slots {
  public:
-  explicit Slots(const Axis &rows) : rows_(rows), taps_(constant_or_zero(rows.taps)) {
+  Slots(const Axis &rows, Stages &stages)
+      : rows_(rows), taps_(constant_or_zero(rows.taps)), first_(rows.first) {
     single_ = rows.is_aligned.defined() ? rows.is_aligned : Internal::const_false();
-    each_ = select(single_, 1, rows.taps);
-    own_ = rows.reach.defined() ? rows.from / each_ >= rows.to : Internal::const_true();
+    each_ = rows.is_aligned.defined() ? select(single_, 1, rows.taps) : rows.taps;
+    own_ = rows.lead.defined() ? rows.from / each_ >= rows.to : Internal::const_true();
+    if (taps_ == 0 || !rows.lead.defined()) return;
+    first_ = axis_table("first_slot", {rows.to}, stages, [&](const std::vector<Expr> &i) {
+      return select(own_, i[0] * each_, rows.first.at(i));
+    });
   }
 
   Expr count() const { return taps_ == 0 ? rows_.from : select(own_, rows_.to * each_, rows_.from); }
 
-  Expr of_tap(const Expr &y, const Expr &n, const Expr &tap) const {
-    Expr own = select(single_, y, y * taps_ + tap);
-    if (!rows_.reach.defined()) return own;
-    Expr shared = promise_near(first_tap(rows_, y, n) + tap, y, rows_);
-    return taps_ == 0 ? clamp(shared, 0, rows_.from - 1) : select(own_, own, shared);
+  Expr of_tap(const Expr &y, const Expr &tap) const {
+    if (!rows_.lead.defined()) return y * taps_ + tap;
+    const Expr lead = taps_ == 0 ? rows_.lead : select(own_, 1, rows_.lead);
+    const Expr slot =
+        promise_near(first_.at({y}) + select(single_, 0, tap), y, count(), rows_.to, lead, each_);
+    return taps_ == 0 ? min(slot, rows_.from - 1) : slot;
   }
 
   Expr source_row(const Expr &slot, const Expr &n) const {
@@ -59,6 +73,7 @@ class Slots {
  private:
   const Axis &rows_;
   int taps_;  // 0 if known only at run time
+  Field first_;
   Expr single_, each_, own_;
 };
 
@@ -110,27 +125,31 @@ Taps Taps::reversed() const {
 
 Field resample(const Field &image, const Axis &columns, const Axis &rows, const Passes &passes,
                const std::vector<Expr> &shape, Stages &stages) {
-  const Slots slots(rows);
+  const Slots slots(rows, stages);
   const Field source =
       define_image("source_rows", with_size(shape, columns.from, slots.count()), [&](const Pixel &p) {
-        return image(clamp(likely(p.x), 0, columns.from - 1), slots.source_row(p.y, p.n), p.c, p.n);
+        const Expr x = border_index(p.x, columns.from, static_cast<int>(Border::replicate), 0);
+        return image(x, slots.source_row(p.y, p.n), p.c, p.n);
       });
   stages.push_back({Role::source_rows, source});
 
   const std::vector<Expr> narrow = with_size(shape, columns.to, slots.count());
   const Field across = define_image("across", narrow, [&](const Pixel &p) {
-    Expr first = first_tap(columns, p.x, p.n);
-    first = columns.reach.defined() ? promise_near(first, p.x, columns)
-                                    : unsafe_promise_clamped(first, 0, columns.from - 1);
-    const auto read = [&](const Expr &tap) { return source(first + tap, p.y, p.c, p.n); };
-    return passes.across(
-        {columns.taps, read, weights_at(columns, p.x, p.n), taps_per_load(image), narrow, stages});
+    const int group = constant_or_zero(columns.taps) == 0 ? taps_per_load(image) : 1;
+    const auto read = [&](const Expr &tap) {
+      const Expr x = first_tap(columns, p.x, p.n) + tap, taps = columns.taps + (group - 1);
+      return source(columns.lead.defined()
+                        ? promise_near(x, p.x, columns.from, columns.to, columns.lead, taps)
+                        : unsafe_promise_clamped(x, 0, columns.from + taps - 2),
+                    p.y, p.c, p.n);
+    };
+    return passes.across({columns.taps, read, weights_at(columns, p.x, p.n), group, narrow, stages});
   });
   const int taps = constant_or_zero(rows.taps);
   stages.push_back({.role = Role::across, .field = across, .radius_y = taps == 0 ? INT32_MAX : taps / 2});
 
   Field result = define_image("down", shape, [&](const Pixel &p) {
-    const auto read = [&](const Expr &tap) { return across(p.x, slots.of_tap(p.y, p.n, tap), p.c, p.n); };
+    const auto read = [&](const Expr &tap) { return across(p.x, slots.of_tap(p.y, tap), p.c, p.n); };
     return passes.down({rows.taps, read, weights_at(rows, p.y, p.n), 1, shape, stages});
   });
   if (passes.finish)
@@ -148,7 +167,9 @@ Field axis_table(const std::string &name, const std::vector<Expr> &shape, Stages
                  const std::function<Expr(const std::vector<Expr> &)> &element) {
   const Field table = define(name, shape, [&](std::vector<Expr> index) {
     index.back() = min(index.back(), shape.back() - 1);
-    return element(index);
+    const Expr value = element(index);
+    // Halide clamps every index that it reads from a table whose range it knows.
+    return value.type() == Int(32) ? hide_range(value) : value;
   });
   stages.push_back({Role::table, table});
   return table;
@@ -162,8 +183,7 @@ Expr portable_sine(const Expr &angle) {
   Expr series(0.0);
   for (int power = 21; power >= 3; power -= 2)
     series = (series + Expr((power % 4 == 1 ? 1 : -1) / std::round(std::tgamma(power + 1)))) * square;
-  const Expr sine = rest + rest * series;
-  return select((cast<int32_t>(half_turns) & 1) == 0, sine, -sine);
+  return (rest + rest * series) * select((cast<int32_t>(half_turns) & 1) == 0, Expr(1.0), Expr(-1.0));
 }
 
 }  // namespace tilewright

@@ -17,9 +17,9 @@ struct Axis {
   // [taps, to] or [n, taps, to]. Weights are 0 past the last tap, and may be read there. None for a single
   // tap.
   std::optional<Field> weights;
-  // Every tap of index i is within `reach` of the source's part i * from / to .. (i + 1) * from / to, which
-  // tells a schedule what a tile reads. Undefined if the taps may be anywhere.
-  Halide::Expr reach;
+  // With start(i) = i * from / to, the first tap of index i is from start(i) - lead to start(i + 1) + 1 -
+  // lead, or 0. That tells a schedule what a tile reads. Undefined if the taps may be anywhere.
+  Halide::Expr lead;
   // If defined and true, only the first tap has weight.
   Halide::Expr is_aligned;
   // If set, keeps the rows that image `n` reads within its own part of the source.
@@ -65,7 +65,9 @@ Passes nearest_passes();
 Field axis_table(const std::string &name, const std::vector<Halide::Expr> &shape, Stages &stages,
                  const std::function<Halide::Expr(const std::vector<Halide::Expr> &)> &element);
 
-// The sine of an f64 of magnitude below 16, to within an ulp or two and the same on every device.
+// The sine of an f64 of magnitude below 16, to within an ulp or two and the same on every device. Use the
+// result only once: Halide seeks the range of a shared expression, in time exponential in a polynomial's
+// degree.
 Halide::Expr portable_sine(const Halide::Expr &angle);
 
 Field resize_like_opencv(const Field &image, const std::string &filter,

@@ -24,6 +24,9 @@ Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &stateme
 // Splits each vector_loop in two: vectors where every border_index is the identity, and scalars at the edges.
 Halide::Internal::Stmt vectorize_rows(const Halide::Internal::Stmt &statement);
 
+// Turns the gathers from a resize's source rows into one short load for each lane.
+Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
+
 // Unrolls a GPU thread's short loops and gives it two bodies. The fast one is for threads that touch no edge
 // in buffers that are aligned: it has wide loads and stores, and no guards.
 Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement,

@@ -41,7 +41,7 @@ OpSpecs preprocess_operators() {
   return {
       {.name = "nv12_to_rgb",
        .summary = "Converts the two planes of an NV12 frame to RGB.",
-       .op_class = OpClass::resample,
+       .op_class = OpClass::view,  // cheap enough that a resize should convert only the pixels that it reads
        .arguments = {array_argument("y", "Luma: [h, w], or [n, h, w, 1]."),
                      array_argument("uv", "Chroma: [h / 2, w / 2, 2] or a batch of such, halves rounded up."),
                      choice_argument("matrix", {"bt601", "bt709"}, "`bt709` is usual for HD video."),

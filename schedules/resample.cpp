@@ -1,0 +1,97 @@
+#include "schedules/resample.h"
+
+#include "schedules/lowering/passes.h"
+
+namespace tilewright {
+namespace {
+
+using namespace Halide;
+
+// The variables of an image. `c` is empty if it has no such axis.
+struct ImageVars {
+  explicit ImageVars(const Field &image) {
+    const std::vector<Var> vars = image.func.args();
+    const size_t first = vars.size() == 2 ? 0 : 1;
+    if (first == 1) c = vars[0];
+    x = vars[first];
+    y = vars[first + 1];
+    if (vars.size() == 4) n = vars[3];
+  }
+
+  std::optional<Var> c, n;
+  Var x, y;
+};
+
+// Makes x a vector loop about the unrolled channels.
+void vectorize_row(const Field &image, int lanes) {
+  const ImageVars vars(image);
+  Func func = image.func;
+  if (vars.c) func.bound(*vars.c, 0, image.channels()).rename(*vars.c, lowering::inner_loop(0));
+  func.rename(vars.x, lowering::vector_loop(lanes)).never_partition_all();
+}
+
+// The channels of a pixel go through the taps together, so they share the loads of weights and samples.
+void schedule_tap_sum(const Field &sum, const Func &pass, int lanes) {
+  const ImageVars vars(sum);
+  Func func = sum.func;
+  func.compute_at(pass, lowering::vector_loop(lanes)).store_in(MemoryType::Stack).never_partition_all();
+  func.update().never_partition_all();
+  if (!vars.c) return;
+  func.bound(*vars.c, 0, sum.channels()).unroll(*vars.c);
+  func.update().reorder(*vars.c, func.rvars()[0]).unroll(*vars.c);
+}
+
+const Field &field_with(const Stages &stages, Role role) {
+  return std::ranges::find(stages, role, &Stage::role)->field;
+}
+
+}  // namespace
+
+bool is_separable_resample(const Stages &stages) {
+  return !stages.empty() && stages.back().role == Role::resampled;
+}
+
+// Each source row is copied to a buffer that stays in the L1 cache. The copy holds the border and whatever
+// was inlined into the source, and lets gather_windows load neighbouring taps at once. The first pass is
+// planar, since that is how its vectors come out.
+void schedule_cpu_resample(const Stages &stages, const Field &result, const Expr &rows,
+                           const Target &target) {
+  const Field &source = field_with(stages, Role::source_rows), &across = field_with(stages, Role::across);
+
+  const ImageVars vars(result);
+  const int words = target.natural_vector_size<uint32_t>();
+  const int across_lanes = words, down_lanes = 2 * words;
+
+  const Var strip("strip");
+  Func output = result.func;
+  vectorize_row(result, down_lanes);
+  output.compute_root().split(vars.y, strip, vars.y, rows, TailStrategy::GuardWithIf);
+  if (vars.n) output.fuse(strip, *vars.n, strip);
+  output.parallel(strip).never_partition_all();
+
+  Func narrow = across.func;
+  if (vars.c) narrow.reorder_storage(vars.x, *vars.c);
+  narrow.compute_at(output, strip).align_storage(vars.x, down_lanes);
+  vectorize_row(across, across_lanes);
+
+  Func(source.func).compute_at(narrow, vars.y).hoist_storage(output, strip);
+  vectorize_row(source, 4 * words / source.type().bytes());
+
+  bool in_first_pass = true;
+  for (const Stage &stage : stages) {
+    if (stage.role == Role::across) in_first_pass = false;
+    if (stage.role == Role::tap_sum)
+      schedule_tap_sum(stage.field, in_first_pass ? narrow : output,
+                       in_first_pass ? across_lanes : down_lanes);
+  }
+}
+
+// With two taps an axis, reading the source four times is cheaper than storing a pass.
+void schedule_gpu_resample(const Stages &stages, const GpuTile &tile) {
+  const Stage &across = *std::ranges::find(stages, Role::across, &Stage::role);
+  if (across.radius_y <= 1) return;
+  Func(across.field.func).compute_root();
+  schedule_gpu_tiles({across.field}, tile);
+}
+
+}  // namespace tilewright
