@@ -19,7 +19,7 @@ class Sobel : public Halide::Generator<Sobel> {
   void generate() {
     const Field source = {image, {image.height(), image.width()}};
     const Field magnitude = sobel_magnitude(pad_border(source, border, 1, 1, 0, stages_), stages_);
-    const Expr shift = select(is_valid(), 1, 0);
+    const Expr shift = select(border > static_cast<int>(Border::constant), 1, 0);
     const std::vector<Var> i = index_vars(2);
     edges(i[1], i[0]) = magnitude.at({i[0] + shift, i[1] + shift});
   }
@@ -31,13 +31,11 @@ class Sobel : public Halide::Generator<Sobel> {
       border.set_estimate(0);
       return;
     }
-    schedule_sobel({edges, {edges.height(), edges.width()}}, stages_, is_valid(),
+    schedule_sobel({edges, {edges.height(), edges.width()}}, stages_, border,
                    {tile_x, tile_y, block_x, block_y, vector, columns, rows}, get_target());
   }
 
  private:
-  Expr is_valid() const { return border > static_cast<int>(Border::constant); }
-
   Stages stages_;
 };
 

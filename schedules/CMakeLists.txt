@@ -8,7 +8,7 @@ tilewright_halide_layer(lowering
     lowering/widen_accesses.cpp
   USES tilewright_intrinsics)
 
-tilewright_halide_layer(tiles SOURCES cpu_tiles.cpp gpu_tiles.cpp tiles.cpp USES tilewright_lowering tilewright_algorithms)
+tilewright_halide_layer(tiles SOURCES cpu_tiles.cpp footprint.cpp gpu_tiles.cpp tiles.cpp USES tilewright_lowering tilewright_algorithms)
 
 tilewright_halide_layer(graph_schedule
   SOURCES graph_schedule.cpp histogram_schedule.cpp resample.cpp table_schedule.cpp

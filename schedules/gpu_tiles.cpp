@@ -1,5 +1,7 @@
 // On a GPU each thread computes a small block of pixels. Its stages live in registers, or, where their halo
 // would outweigh the block, in the shared memory of the thread block.
+#include "schedules/footprint.h"
+#include "schedules/lowering/passes.h"
 #include "schedules/tiles.h"
 
 namespace tilewright {
@@ -69,8 +71,6 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
     launch_grid(output, axes, tile, loops);
   }
 
-  // Consumers come first, so that a stage can join the threads of the next one that has its own.
-  Func threads = output;
   for (auto member = group.stages.rbegin(); member != group.stages.rend(); ++member) {
     const Field &field = member->stage.field;
     Func func = field.func;
@@ -92,9 +92,15 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
     if (tile.shared && (member->is_node() || large)) {
       loops.split(func, own, tile, TailStrategy::RoundUp);
       func.compute_at(output, loops.block_x).store_in(MemoryType::GPUShared).align_storage(own.large[0], 4);
-      threads = func;
     } else {
-      func.compute_at(tile.shared && !member->is_node() ? member->host.func : threads, loops.thread_x);
+      const Field &owner = tile.shared ? member->host : group.output;
+      func.compute_at(owner.func, loops.thread_x).store_in(MemoryType::Stack);
+      const std::vector<int> extents = footprint(field, owner, tile.columns, tile.rows);
+      for (int dimension = 0; dimension < field.rank(); ++dimension) {
+        const Var var = func.args()[dimension];
+        func.bound_storage(var, extents[dimension])
+            .rename(var, lowering::full_loop(dimension, extents[dimension]));
+      }
     }
   }
 }

@@ -9,7 +9,7 @@ struct SobelKnobs {
   int vector = 0, columns = 0, rows = 0;
 };
 
-void schedule_sobel(const Field &edges, const Stages &stages, const Halide::Expr &border_is_valid,
+void schedule_sobel(const Field &edges, const Stages &stages, const Halide::Expr &border,
                     const SobelKnobs &knobs, const Halide::Target &target);
 
 }  // namespace tilewright

@@ -5,6 +5,8 @@
 
 namespace tilewright {
 
+Algorithms filter_algorithms();
+
 Algorithms arithmetic_algorithms();
 Algorithms color_algorithms();
 Algorithms smoothing_algorithms();

@@ -180,9 +180,9 @@ BufferUse buffers_used_in(const Stmt &statement) {
   return collector.buffers;
 }
 
-Stmt unroll(const For &loop, const Stmt &body) {
+Stmt unroll(const For &loop, const Stmt &body, int64_t count) {
   std::vector<Stmt> copies;
-  for (int i = 0; i < as_const_int(loop.extent).value_or(0); ++i)
+  for (int i = 0; i < count; ++i)
     copies.push_back(LetRenamer().mutate(substitute(loop.name, simplify(loop.min + i), body)));
   return Block::make(copies);
 }

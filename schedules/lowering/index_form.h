@@ -45,7 +45,8 @@ struct BufferUse {
 };
 BufferUse buffers_used_in(const Halide::Internal::Stmt &statement);
 
-// The loop's body once for each index. Its extent must be constant.
-Halide::Internal::Stmt unroll(const Halide::Internal::For &loop, const Halide::Internal::Stmt &body);
+// `body` once for each of the first `count` indices of `loop`.
+Halide::Internal::Stmt unroll(const Halide::Internal::For &loop, const Halide::Internal::Stmt &body,
+                              int64_t count);
 
 }  // namespace tilewright::lowering

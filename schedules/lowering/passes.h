@@ -17,6 +17,10 @@ void add_passes(Halide::Pipeline &pipeline, const Halide::Target &target);
 Halide::Var vector_loop(int lanes);
 Halide::Var inner_loop(int index);
 
+// The name for a loop that fills a GPU thread's own array. Halide shortens it at the image's edge, but
+// specialize_threads unrolls it to its full extent.
+Halide::Var full_loop(int dimension, int extent);
+
 // Nests each loop_while loop in two more that test the same condition, so that few empty trips follow the
 // exit.
 Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &statement);

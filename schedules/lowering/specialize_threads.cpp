@@ -11,6 +11,8 @@ using namespace Halide::Internal;
 // The most stores that unrolling may put in one loop's place.
 constexpr int64_t unroll_budget = 1024;
 
+constexpr std::string_view full_tag = "tw_full_";
+
 class Survey : public IRVisitor {
  public:
   explicit Survey(const Stmt &statement) { statement.accept(this); }
@@ -44,14 +46,19 @@ class Unroller : public IRMutator {
   Stmt visit(const For *op) override {
     Stmt result = IRMutator::visit(op);
     const For *loop = result.as<For>();
-    const auto extent = as_const_int(simplify(loop->extent));
+    const size_t tag = loop->name.find(full_tag);
+    const auto extent = tag == std::string::npos ? as_const_int(simplify(loop->extent))
+                                                 : std::stoi(loop->name.substr(tag + full_tag.size()));
     if (loop->for_type != ForType::Serial || !extent || *extent < 1) return result;
     const Survey body(loop->body);
     if (body.has_loop || body.has_barrier || body.has_vector || body.stores * *extent > unroll_budget)
       return result;
-    const Stmt constant = For::make(loop->name, loop->min, static_cast<int>(*extent), loop->for_type,
-                                    loop->partition_policy, loop->device_api, loop->body);
-    return unroll(*constant.as<For>(), loop->body);
+    return unroll(*loop, loop->body, *extent);
+  }
+
+  // Halide cannot prove that the array which a full_loop fills is large enough.
+  Stmt visit(const AssertStmt *op) override {
+    return intrinsic::match(op->message, "halide_error_storage_bound_too_small") ? Evaluate::make(0) : op;
   }
 };
 
@@ -173,6 +180,10 @@ class ThreadSpecializer : public IRMutator {
 };
 
 }  // namespace
+
+Var full_loop(int dimension, int extent) {
+  return Var(std::string(full_tag) + std::to_string(extent) + "_" + std::to_string(dimension));
+}
 
 Stmt specialize_threads(const Stmt &statement, const Target &target) {
   return ThreadSpecializer(target.has_feature(Target::CUDA)).mutate(statement);

@@ -136,7 +136,8 @@ class VectorPreparer : public IRMutator {
   using IRMutator::visit;
 
   Stmt visit(const For *op) override {
-    if (op->name.find(inner_tag) != std::string::npos) return unroll(*op, mutate(op->body));
+    if (op->name.find(inner_tag) != std::string::npos)
+      return unroll(*op, mutate(op->body), as_const_int(op->extent).value_or(0));
     const ScopedValue<Expr> outside(going_, Expr());
     return IRMutator::visit(op);
   }

@@ -3,6 +3,7 @@
 
 #include <Halide.h>
 
+#include <filesystem>
 #include <functional>
 
 #include "runtime/bridge/bridge.h"

@@ -1,0 +1,52 @@
+#include "schedules/footprint.h"
+
+#include "schedules/tiles.h"
+
+namespace tilewright {
+namespace {
+
+using namespace Halide;
+using namespace Halide::Internal;
+
+void add_reads(const Definition &definition, Scope<Interval> &scope, std::map<std::string, Box> &boxes) {
+  for (const ReductionVariable &rvar : definition.schedule().rvars())
+    scope.push(rvar.var, Interval(rvar.min, rvar.min + rvar.extent - 1));
+  for (const Expr &value : definition.values())
+    for (const auto &[name, box] : boxes_required(value, scope)) merge_boxes(boxes[name], box);
+}
+
+}  // namespace
+
+std::vector<int> footprint(const Field &producer, const Field &consumer, int columns, int rows) {
+  const Axes axes(consumer);
+  std::map<std::string, Box> boxes;
+  for (const Var &var : consumer.func.args()) {
+    const int extent = var.same_as(axes.large[0]) ? columns : var.same_as(axes.large[1]) ? rows : 1;
+    boxes[consumer.func.name()].push_back(Interval(0, extent - 1));
+  }
+  const std::map<std::string, Function> functions = build_environment({consumer.func.function()});
+  const std::vector<std::string> order = topological_order({consumer.func.function()}, functions);
+  for (auto name = order.rbegin(); *name != producer.func.name(); ++name) {
+    const Function &function = functions.at(*name);
+    if (!boxes.contains(*name) || function.has_extern_definition()) continue;
+    Scope<Interval> scope;
+    for (size_t dimension = 0; dimension < function.args().size(); ++dimension) {
+      Interval range = boxes[*name][dimension];
+      if (range.is_bounded()) range = Interval(simplify(range.min), simplify(range.max));
+      scope.push(function.args()[dimension], range);
+    }
+    add_reads(function.definition(), scope, boxes);
+    for (const Definition &update : function.updates()) add_reads(update, scope, boxes);
+  }
+
+  const Axes own(producer);
+  std::vector<int> extents;
+  for (const Interval &range : boxes.at(producer.func.name()).bounds) {
+    const bool is_channel = extents.empty() && !own.small.empty();
+    extents.push_back(static_cast<int>(
+        as_const_int(is_channel ? producer.shape.back() : simplify(range.max - range.min + 1)).value()));
+  }
+  return extents;
+}
+
+}  // namespace tilewright
