@@ -1,5 +1,5 @@
 /* Memory, threads and text for generated code. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): sched_yield */
+#define _GNU_SOURCE /* for sched_yield */
 #include <inttypes.h>
 #include <pthread.h>
 #include <sched.h>

@@ -60,8 +60,9 @@ static tw_status open_device(tw_context *context, tw_device kind, int32_t index)
   context->backend = backends[kind];
   context->head.device = kind;
   context->head.device_name = context->info.name;
-  context->device_pool.allocator = context->backend->device_memory;
-  context->pinned_pool.allocator = context->backend->pinned_memory;
+  context->device_scratch.allocator = context->backend->device_memory;
+  context->device_arrays.allocator = context->backend->device_memory;
+  context->host_arrays.allocator = context->backend->pinned_memory;
   return TW_OK;
 }
 
@@ -110,15 +111,17 @@ tw_status tw_context_create(const char *target, tw_context **context) {
   created->threads = tw_usable_cpus();
   pthread_mutex_init(&created->device_lock, NULL);
   pthread_mutex_init(&created->message_lock, NULL);
-  tw_pool_init(&created->device_pool, NULL);
-  tw_pool_init(&created->pinned_pool, NULL);
-  for (int i = 0; i < TW_HOST_POOLS; ++i) tw_pool_init(&created->host_pools[i], &tw_host_allocator);
+  tw_pool_init(&created->device_scratch, NULL);
+  tw_pool_init(&created->device_arrays, NULL);
+  tw_pool_init(&created->host_arrays, NULL);
+  for (int i = 0; i < TW_HOST_POOLS; ++i) tw_pool_init(&created->host_scratch[i], &tw_host_allocator);
   return open_target(created, target ? target : "");
 }
 
 void tw_clear_device(tw_context *context) {
-  tw_pool_clear(context, &context->device_pool);
-  tw_pool_clear(context, &context->pinned_pool);
+  tw_pool_clear(context, &context->device_scratch);
+  tw_pool_clear(context, &context->device_arrays);
+  tw_pool_clear(context, &context->host_arrays);
   for (int bucket = 0; bucket < TW_CACHE_BUCKETS; ++bucket) {
     while (context->cache[bucket]) {
       tw_cached *cached = context->cache[bucket];
@@ -132,7 +135,7 @@ void tw_clear_device(tw_context *context) {
 void tw_context_destroy(tw_context *context) {
   if (!context) return;
   if (context->backend) context->backend->close(context);
-  for (int i = 0; i < TW_HOST_POOLS; ++i) tw_pool_clear(context, &context->host_pools[i]);
+  for (int i = 0; i < TW_HOST_POOLS; ++i) tw_pool_clear(context, &context->host_scratch[i]);
   free(context);
 }
 

@@ -32,7 +32,8 @@ typedef struct tw_cached {
   int64_t max_group_size, max_shared_bytes, allowed_shared_bytes; /* of a kernel */
 } tw_cached;
 
-/* The functions from `capturing` on are for GPUs, and are called with the context's device lock held. */
+/* The functions from `capturing` on are for GPUs. Those that change anything are called with the context's
+   device lock held. */
 typedef struct tw_backend {
   int32_t (*count)(const char **problem);
   void (*describe)(int32_t index, tw_device_info *info);
@@ -70,8 +71,8 @@ struct tw_context {
   char message[TW_MESSAGE_SIZE];
 
   tw_cached *cache[TW_CACHE_BUCKETS];
-  tw_pool device_pool, pinned_pool;
-  tw_pool host_pools[TW_HOST_POOLS]; /* by thread, so that tasks neither contend nor trade cache lines */
+  tw_pool device_arrays, host_arrays, device_scratch;
+  tw_pool host_scratch[TW_HOST_POOLS]; /* by thread, so that tasks neither contend nor trade cache lines */
 };
 
 __attribute__((format(printf, 3, 4))) tw_status tw_fail(tw_context *context, tw_status status,

@@ -45,10 +45,17 @@ static int64_t transfer_count(const plan *copy) {
   return count;
 }
 
-static void copy_host_rows(tw_rows from, tw_rows to, int64_t width, int64_t height) {
-  for (int64_t row = 0; row < height; ++row)
-    memcpy((char *)to.memory + to.offset + row * to.pitch,
-           (const char *)from.memory + from.offset + row * from.pitch, (size_t)width);
+static tw_status copy_rows(tw_context *context, tw_rows from, tw_rows to, int64_t width, int64_t height) {
+  if (from.on_host && to.on_host) {
+    for (int64_t row = 0; row < height; ++row)
+      memcpy((char *)to.memory + to.offset + row * to.pitch,
+             (const char *)from.memory + from.offset + row * from.pitch, (size_t)width);
+    return TW_OK;
+  }
+  pthread_mutex_lock(&context->device_lock);
+  const tw_status status = context->backend->copy_rows(context, from, to, width, height);
+  pthread_mutex_unlock(&context->device_lock);
+  return status;
 }
 
 static tw_status run_plan(tw_context *context, const plan *copy, const tw_array *from, const tw_array *to) {
@@ -61,10 +68,7 @@ static tw_status run_plan(tw_context *context, const plan *copy, const tw_array 
       source.offset += rest % copy->outer[i].count * copy->outer[i].from;
       destination.offset += rest % copy->outer[i].count * copy->outer[i].to;
     }
-    if (source.on_host && destination.on_host)
-      copy_host_rows(source, destination, copy->width, copy->rows.count);
-    else
-      status = context->backend->copy_rows(context, source, destination, copy->width, copy->rows.count);
+    status = copy_rows(context, source, destination, copy->width, copy->rows.count);
   }
   return status;
 }
@@ -90,8 +94,11 @@ static tw_status copy_through_scratch(tw_context *context, const tw_array *from,
 
 tw_status tw_copy(tw_context *context, const tw_array *from, const tw_array *to) {
   if (tw_is_empty(to)) return TW_OK;
+  if ((from->device == TW_CPU) == (to->device == TW_CPU)) return copy_directly(context, from, to);
+  if (context->backend->capturing && context->backend->capturing(context))
+    return tw_fail(context, TW_INVALID_ARGUMENT,
+                   "a call that uses host memory cannot be captured in a CUDA graph");
   const plan copy = make_plan(from, to);
-  if ((from->device == TW_CPU) != (to->device == TW_CPU) && transfer_count(&copy) > MAX_DIRECT_TRANSFERS)
-    return copy_through_scratch(context, from, to);
+  if (transfer_count(&copy) > MAX_DIRECT_TRANSFERS) return copy_through_scratch(context, from, to);
   return copy_directly(context, from, to);
 }

@@ -29,9 +29,10 @@ const tw_device_info *tw_context_info(const tw_context *context);
 /* The services of module.h. */
 const tw_services *tw_core_services(void);
 
-/* Host memory that the context's device copies fastest, kept for reuse when it is released. */
-tw_status tw_allocate_pinned(tw_context *context, int64_t bytes, void **memory);
-void tw_release_pinned(tw_context *context, void *memory);
+/* Memory that outlives a call, and is kept for reuse when it is released. On the host it is the kind that the
+   context's device copies fastest. Any thread may call these. */
+tw_status tw_allocate_array(tw_context *context, tw_device where, int64_t bytes, void **memory);
+void tw_release_array(tw_context *context, tw_device where, void *memory);
 
 /* The device's time for the work that is queued between the two calls. */
 tw_status tw_start_timer(tw_context *context);

@@ -1,5 +1,5 @@
 /* The host as a device. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): sched_getaffinity */
+#define _GNU_SOURCE /* for sched_getaffinity */
 #include <limits.h>
 #include <sched.h>
 #include <stdio.h>

@@ -50,8 +50,7 @@ static int leave_setup(int mode, int result) {
   return leave(result);
 }
 
-/* It leaves the stream alone, which the caller may have destroyed by now. Freeing memory and unloading code
-   wait for the work that uses them. */
+/* It leaves the stream alone, which the caller may have destroyed by now. */
 static void close_device(tw_context *context) {
   cuda_state *state = state_of(context);
   const int mode = enter_setup(context);
@@ -153,6 +152,7 @@ static tw_status obtain_device(tw_context *context, tw_block *block) {
 
 static void discard_device(tw_context *context, tw_block *block) {
   const int mode = enter_setup(context);
+  if (state_of(context)->scratch_used) tw_cuda.cuEventSynchronize(state_of(context)->scratch_free);
   leave_setup(mode, tw_cuda.cuMemFree(block->memory));
 }
 
@@ -218,9 +218,6 @@ static cuda_copy_side to_side(tw_rows rows) {
 static tw_status copy_rows(tw_context *context, tw_rows from, tw_rows to, int64_t width, int64_t height) {
   const cuda_copy copy = {to_side(from), to_side(to), (size_t)width, (size_t)height};
   void *stream = state_of(context)->stream;
-  if ((from.on_host || to.on_host) && capturing(context))
-    return tw_fail(context, TW_INVALID_ARGUMENT,
-                   "a call that uses host memory cannot be captured in a CUDA graph");
   enter(context);
   const int result = height == 1 ? tw_cuda.cuMemcpyAsync(copy.to.device, copy.from.device, copy.width, stream)
                                  : tw_cuda.cuMemcpy2DAsync(&copy, stream);
@@ -274,7 +271,6 @@ static tw_status load_kernel(tw_context *context, const tw_cached *program, tw_c
   return check(context, leave_setup(mode, result), "load a kernel");
 }
 
-/* Only close_device gets here, apart from when the host is out of memory. */
 static void unload(tw_context *context, const tw_cached *cached) {
   enter(context);
   if (cached->kind == TW_CACHED_PROGRAM) tw_cuda.cuModuleUnload(cached->handle);

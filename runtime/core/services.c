@@ -1,5 +1,5 @@
 /* The table through which pipelines reach the core. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): dl_iterate_phdr */
+#define _GNU_SOURCE /* for dl_iterate_phdr */
 #include <inttypes.h>
 #include <link.h>
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static int64_t padded(int64_t bytes) {
 
 /* A host block starts with the address of its pool, as any thread may release it. */
 static tw_status allocate_on_host(tw_context *context, int64_t bytes, void **memory) {
-  tw_pool *pool = &context->host_pools[tw_thread_number() % TW_HOST_POOLS];
+  tw_pool *pool = &context->host_scratch[tw_thread_number() % TW_HOST_POOLS];
   void *block = NULL;
   const tw_status status = tw_pool_take(context, pool, TW_SCRATCH_ALIGNMENT + padded(bytes), false, &block);
   if (status != TW_OK) return status;
@@ -37,7 +37,7 @@ static tw_status allocate(tw_context *context, tw_device where, int64_t bytes, v
   if (where == TW_CPU) return allocate_on_host(context, bytes, memory);
   pthread_mutex_lock(&context->device_lock);
   const bool capturing = context->backend->capturing && context->backend->capturing(context);
-  const tw_status status = tw_pool_take(context, &context->device_pool, padded(bytes), capturing, memory);
+  const tw_status status = tw_pool_take(context, &context->device_scratch, padded(bytes), capturing, memory);
   pthread_mutex_unlock(&context->device_lock);
   return status;
 }
@@ -51,17 +51,24 @@ static void release(tw_context *context, tw_device where, void *memory) {
     return;
   }
   pthread_mutex_lock(&context->device_lock);
-  if (tw_pool_return(&context->device_pool, memory) && context->backend->scratch_released)
+  if (tw_pool_return(&context->device_scratch, memory) && context->backend->scratch_released)
     context->backend->scratch_released(context);
   pthread_mutex_unlock(&context->device_lock);
 }
 
-tw_status tw_allocate_pinned(tw_context *context, int64_t bytes, void **memory) {
-  return tw_pool_take(context, &context->pinned_pool, padded(bytes), false, memory);
+static tw_pool *array_pool(tw_context *context, tw_device where) {
+  return where == TW_CPU ? &context->host_arrays : &context->device_arrays;
 }
 
-void tw_release_pinned(tw_context *context, void *memory) {
-  tw_pool_return(&context->pinned_pool, memory);
+tw_status tw_allocate_array(tw_context *context, tw_device where, int64_t bytes, void **memory) {
+  pthread_mutex_lock(&context->device_lock);
+  const tw_status status = tw_pool_take(context, array_pool(context, where), padded(bytes), false, memory);
+  pthread_mutex_unlock(&context->device_lock);
+  return status;
+}
+
+void tw_release_array(tw_context *context, tw_device where, void *memory) {
+  tw_pool_return(array_pool(context, where), memory);
 }
 
 static tw_cached **bucket_of(tw_context *context, const tw_cached *key) {

@@ -3,7 +3,7 @@
    A caller posts its loop on a board and starts on it at once; workers join while indices are left. As a
    caller can finish its loop alone, nested loops and loops from many threads cannot deadlock, and a worker
    that is asleep, busy or could not be started costs only speed. Posting and joining take no lock. */
-#define _GNU_SOURCE /* NOLINT(bugprone-reserved-identifier): pthread_setname_np */
+#define _GNU_SOURCE /* for pthread_setname_np */
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>

@@ -26,9 +26,11 @@ void check_size(const tw_array &array) {
     throw Error("out of memory: cannot allocate " + Array(array, nullptr).describe());
 }
 
-Array allocate_on_host(const Device &device, const std::shared_ptr<tw_context> &context, tw_array view) {
-  device.check(tw_allocate_pinned(context.get(), tw_span_of(&view).end, &view.data));
-  return {view, {view.data, [context](void *memory) { tw_release_pinned(context.get(), memory); }}};
+Array with_memory(const Device &device, const std::shared_ptr<tw_context> &context, tw_array view) {
+  const tw_device where = view.device;
+  device.check(tw_allocate_array(context.get(), where, tw_span_of(&view).end, &view.data));
+  return {view,
+          {view.data, [context, where](void *memory) { tw_release_array(context.get(), where, memory); }}};
 }
 
 }  // namespace
@@ -67,20 +69,13 @@ void Device::check(tw_status status) const {
 
 Array Device::allocate(const tw_array &like) const {
   check_size(like);
-  const tw_device kind = info_.kind;
-  tw_array view = tw_packed_like(&like, kind, kind != TW_CPU);
-  if (kind == TW_CPU) return allocate_on_host(*this, context_, view);
-  check(tw_core_services()->allocate(context(), kind, tw_span_of(&view).end, &view.data));
-  const auto release = [context = context_, kind](void *memory) {
-    tw_core_services()->release(context.get(), kind, memory);
-  };
-  return {view, {view.data, release}};
+  return with_memory(*this, context_, tw_packed_like(&like, info_.kind, info_.kind != TW_CPU));
 }
 
 Array Device::allocate_pinned(tw_type type, const Shape &shape) const {
   const tw_array view = dense_view(type, shape);
   check_size(view);
-  return allocate_on_host(*this, context_, view);
+  return with_memory(*this, context_, view);
 }
 
 void Device::copy(const Array &from, const Array &to) const {
