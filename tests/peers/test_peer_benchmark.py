@@ -1,0 +1,91 @@
+"""The peer benchmark's own logic. No test here looks at a time that was really measured."""
+
+import json
+import re
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+
+
+@pytest.fixture
+def peers(repository):
+    def call(*arguments, status=0):
+        command = [sys.executable, repository / "tools" / "peers", *arguments]
+        result = subprocess.run(command, capture_output=True, text=True, check=False)
+        assert result.returncode == status, result.stderr
+        return result.stdout
+
+    return call
+
+
+@pytest.fixture
+def importable(repository, monkeypatch):
+    monkeypatch.syspath_prepend(repository / "tools" / "peers")
+
+
+def test_a_case_runs_from_end_to_end(peers, halide_run, tmp_path):
+    Image.fromarray(np.random.default_rng(0).integers(0, 256, (40, 60, 3), np.uint8)).save(
+        tmp_path / "photo.png"
+    )
+    files = [
+        f"--photo={tmp_path / 'photo.png'}",
+        f"--json={tmp_path / 'r.json'}",
+        f"--bin={halide_run.path.parent}",
+    ]
+    table = peers("histogram", "--target=cpu", "--size=1920x1080", *files)
+    (row,) = json.loads((tmp_path / "r.json").read_text())["results"]
+    assert row["verified_by"] == ["OpenCV", "Pillow"]
+    assert "| `histogram` | 1920×1080 |" in table
+
+
+def test_a_peer_with_other_pixels_is_not_timed(importable):
+    from kernels import time_peer
+    from peer import Peer, Ready, Task, Within
+
+    ours = np.zeros((10, 10), np.uint8)
+    theirs = ours.copy()
+    theirs[0, :2] = 255
+
+    def outcome(within):
+        return time_peer(
+            Peer("peer", lambda _: Ready([theirs], lambda: 7), within), Task((10, 10), [], [ours], 1)
+        )
+
+    assert (
+        "2.000% of the elements are out of tolerance, by up to 255"
+        in outcome(Within(1, share=0.01))["problem"]
+    )
+    assert outcome(Within(share=0.02)) == outcome(Within(margin=1)) == {"ms": 7}
+
+
+def test_every_job_and_operator_has_a_case(importable, halide_run):
+    from cases import CASES
+
+    measured = set(re.findall(r"\w+", " ".join(case.pipeline for case in CASES)))
+    listed = set(re.findall(r"^  (\w+) ", halide_run("list").stdout, re.MULTILINE))
+    assert "resize" in listed
+    assert listed - measured == set()
+
+
+def test_the_report_shows_losses_and_missed_goals(peers, tmp_path):
+    def row(case, ms, **others):
+        where = {"target": "cpu", "device": "<CPU>", "threads": 2, "size": "1920x1080"}
+        return {"case": case, "group": "operator", "ms": ms, "copy_ms": 1, "peers": others} | where
+
+    rows = [
+        row("box", 1, OpenCV={"ms": 8}, Pillow={"ms": 4}),
+        row("lut", 4, OpenCV={"ms": 2}, NumPy={"problem": "a|b"}),
+    ]
+    (tmp_path / "r.json").write_text(json.dumps({"version": 1, "results": rows}))
+    table = peers("--from-json", tmp_path / "r.json", f"--chart={tmp_path / 'chart.svg'}")
+    assert "| `box` | 1920×1080 | 1 ms | Pillow 4 ms | 4.00× | 1 ms | OpenCV 8 ms |" in table
+    assert "| OpenCV 2 ms | **0.50×** | 1 ms | NumPy FAILED (a\\|b) |" in table
+    assert "geometric mean of speed over OpenCV | at least 1.5 | 2.00 | yes |" in table
+    assert "least speed over OpenCV | at least 0.8 | 0.50 | **no** |" in table
+    chart = ElementTree.parse(tmp_path / "chart.svg")
+    assert [dot.get("class") for dot in chart.findall(".//{*}circle")] == ["win small", "loss small"]
+    assert "CPU: <CPU>, 2 threads" in chart.getroot().itertext()

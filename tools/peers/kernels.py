@@ -1,0 +1,162 @@
+"""Measures kernels, with their data in place: first every output is made and checked, then each is timed."""
+
+import importlib
+import json
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import native
+import numpy as np
+from cases import LARGE, Case, Size
+from inputs import Array
+from ours import Invocation, Setup, run
+from peer import EXACT, FLOATS, Peer, Task
+
+Row = dict[str, Any]
+
+
+def attempt(measure: Callable[[], Row]) -> Row:
+    """One side that fails must not cost the rest of a long run."""
+    try:
+        return measure()
+    except Exception as error:
+        return {"problem": " ".join(str(error).split())[:400] or type(error).__name__}
+
+
+def load_peers(target: str, folder: Path) -> dict[str, list[Peer]]:
+    tables = [native.scalar_peers(folder)] if target == "cpu" else []
+    for name in ("opencv_peers", "pillow_peers") if target == "cpu" else ("cuda_peers", "torch_peers"):
+        try:
+            module = importlib.import_module(name)
+        except ImportError as error:
+            print(f"leaving out {name}: {error}", file=sys.stderr)
+            continue
+        tables.append(module.cuda_peers(folder) if name == "cuda_peers" else module.PEERS)
+    peers: dict[str, list[Peer]] = defaultdict(list)
+    for table in tables:
+        for case, entries in table.items():
+            peers[case] += entries
+    return peers
+
+
+def opencl_twin(setup: Setup) -> str | None:
+    """The OpenCL target that is the first CUDA device."""
+    devices = json.loads(run([setup.halide_run, "devices", "--json"]))["devices"]
+    names = [device["name"] for device in devices if device["target"] == "cuda:0"]
+    return next(
+        (d["target"] for d in devices if d["target"].startswith("opencl") and d["name"] in names), None
+    )
+
+
+@dataclass
+class Pending:
+    """An invocation whose outputs are being saved."""
+
+    invocation: Invocation
+    files: Future[list[Path]]
+
+    def take_outputs(self) -> list[Array]:
+        outputs = [np.load(path) for path in self.files.result()]
+        for path in self.files.result():
+            path.unlink()
+        return outputs
+
+
+def alternatives_to(main: Invocation, opencl: str | None) -> dict[str, Invocation]:
+    own = main.case.alternatives.get(main.target, {})
+    found = {label: replace(main, flags=flags) for label, flags in own.items()}
+    if main.size == LARGE:  # the size that the autoschedulers are told to expect
+        for name, module in main.setup.autoscheduled(main.case, main.target).items():
+            found[f"autoscheduler {name}"] = replace(main, pipeline=str(module))
+    return found | ({"OpenCL": replace(main, target=opencl)} if opencl else {})
+
+
+def time_peer(peer: Peer, task: Task) -> Row:
+    ready = peer.start(task)
+    if problem := peer.disagreement(task.like, ready.outputs):
+        return {"problem": f"its output is not ours: {problem}"}
+    return {"ms": ready.milliseconds()}
+
+
+def time_alternative(pending: Pending, ours: list[Array], tune_seconds: float) -> Row:
+    for expected, actual in zip(ours, pending.take_outputs(), strict=True):
+        if problem := (FLOATS if expected.dtype.kind == "f" else EXACT).violation(expected, actual):
+            return {"problem": f"its output is not ours: {problem}"}
+    if tune_seconds and not pending.invocation.flags:
+        pending.invocation.command("tune", f"--budget={tune_seconds}")
+    return {"ms": pending.invocation.command("bench")["kernel_ms"]}
+
+
+def measure_case(main: Pending, others: dict[str, Pending], peers: list[Peer], tune_seconds: float) -> Row:
+    invocation = main.invocation
+    setup, size = invocation.setup, invocation.size
+    outputs = main.take_outputs()
+    task = Task(
+        size, [np.load(path) for path in setup.input_files(invocation.case, size)], outputs, setup.threads
+    )
+    theirs = {peer.name: attempt(partial(time_peer, peer, task)) for peer in peers}
+    witnesses = [name for name, result in theirs.items() if "ms" in result]
+    if not witnesses:
+        invocation.command("compare")
+    if tune_seconds:
+        invocation.command("tune", f"--budget={tune_seconds}")
+    bench = invocation.command("bench")
+    return {
+        "device": bench["device"],
+        "knobs": bench["knobs"],
+        "verified_by": witnesses or ["the reference"],
+        "ms": bench["kernel_ms"],
+        "copy_ms": bench["kernel_ms"] * bench["copy_share"],
+        "peers": theirs,
+        "alternatives": {
+            name: attempt(partial(time_alternative, other, outputs, tune_seconds))
+            for name, other in others.items()
+        },
+    }
+
+
+def measure_kernels(
+    setup: Setup, target: str, work: list[tuple[Case, Size]], *, with_opencl: bool, tune_seconds: float
+) -> Iterator[Row]:
+    folder = setup.prepared or setup.work
+    peers = load_peers(target, folder)
+    opencl = opencl_twin(setup) if target == "cuda" and with_opencl else None
+    files = [(case.peers_of or case.name, setup.input_files(case, size)) for case, size in work]
+    planned = []
+    # All that can be done at once is done before any timing starts.
+    with ThreadPoolExecutor(setup.threads) as pool:
+        libraries = ["scalar"] if target == "cpu" else ["cuda", "npp"]
+        builds = {library: pool.submit(native.build, library, folder) for library in libraries}
+        for case, size in work:
+            main = Invocation(setup, case, size, setup.pipeline(case, target), target)
+            ways = {"": main, **alternatives_to(main, opencl)}
+            stem = f"{case.name}-{size}"
+            planned.append(
+                {
+                    name: Pending(way, pool.submit(way.save_outputs, f"{stem}-{name}"))
+                    for name, way in ways.items()
+                }
+            )
+        if "torch_peers" in sys.modules and target == "cuda":
+            sys.modules["torch_peers"].compile_ahead(files, setup.threads)
+    for library, build in builds.items():
+        if error := build.exception():
+            print(f"can't build the {library} peers: {error}", file=sys.stderr)
+
+    for (case, size), pending in zip(work, planned, strict=True):
+        row = {
+            "case": case.name,
+            "group": case.group,
+            "target": target,
+            "size": str(size),
+            "threads": setup.threads,
+        }
+        yield row | attempt(
+            partial(measure_case, pending.pop(""), pending, peers[case.peers_of or case.name], tune_seconds)
+        )
