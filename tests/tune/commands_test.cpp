@@ -26,8 +26,9 @@ class Commands : public WithEmptyCache {
 
   Json run_tune(int status = 0) {
     std::ostringstream out;
-    experiment.json = true;
-    EXPECT_EQ(tune(experiment, options, out), status);
+    Experiment as_json = experiment;
+    as_json.json = true;
+    EXPECT_EQ(tune(as_json, options, out), status);
     return Json::parse(out.str())["results"][0];
   }
 

@@ -108,7 +108,7 @@ Markup heat_cell(const Trial *trial, double best_ms, bool is_winner) {
   const double slowness = std::sqrt(std::min(std::log(trial->milliseconds() / best_ms) / std::log(3.0), 1.0));
   const double lightness = std::lerp(26, 94, slowness);
   const std::string style =
-      "background:hsl(212 70% " + decimals(lightness, 0) + "%);color:" + (lightness < 50 ? "#fff" : "#111");
+      "background:hsl(212 70% " + decimals(lightness, 0) + "%);color:" + (lightness < 54 ? "#fff" : "#111");
   return Markup::element(
       "td", {{"class", is_winner ? "winner" : "timed"}, {"style", style}, {"title", trial_tip(*trial)}},
       duration_text(trial->milliseconds()));

@@ -17,6 +17,8 @@ constexpr double search_share_of_budget = 0.8;
 constexpr size_t challengers = 5;
 // A candidate this much slower than the best was not just unlucky.
 constexpr double challenger_factor = 1.25;
+// A report has every work-group size up to this one, whatever the budget.
+constexpr int largest_plotted_group = 256;
 constexpr int min_rounds = 3, max_rounds = 15;
 
 // One line on a terminal, rewritten in place.
@@ -46,9 +48,11 @@ class Tuner {
 
   void search(const std::optional<Point> &holder) {
     if (holder) try_candidate(*holder);
-    // Group size matters most on a GPU, so a look at each finds the right region. The report plots them all.
-    for (const Point &point : space_.group_size_sweep(tuning_.device.max_group_size))
-      if (has_time(search_share_of_budget) || !options_.report.empty()) try_candidate(point);
+    // Group size matters most on a GPU, so a look at each finds the right region.
+    for (const Point &point : space_.group_size_sweep(tuning_.device.max_group_size)) {
+      const bool is_plotted = !options_.report.empty() && space_.group_size(point) <= largest_plotted_group;
+      if (is_plotted || has_time(search_share_of_budget)) try_candidate(point);
+    }
     while (has_time(search_share_of_budget)) {
       const std::optional<Point> point = search_.next();
       if (!point) break;
