@@ -103,7 +103,7 @@ def measure_case(main: Pending, others: dict[str, Pending], peers: list[Peer], t
     theirs = {peer.name: attempt(partial(time_peer, peer, task)) for peer in peers}
     witnesses = [name for name, result in theirs.items() if "ms" in result]
     if not witnesses:
-        invocation.command("compare")
+        run([setup.halide_run, "compare", *invocation.arguments([])])
     if tune_seconds:
         invocation.command("tune", f"--budget={tune_seconds}")
     bench = invocation.command("bench")

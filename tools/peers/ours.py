@@ -102,7 +102,7 @@ class Invocation:
         return paths
 
     def command(self, name: str, *flags: str) -> dict[str, Any]:
-        """The result of bench, compare or tune."""
+        """The result of bench or tune."""
         return json.loads(run([self.setup.halide_run, name, *self.arguments([]), *flags, "--json"]))[
             "results"
         ][0]
