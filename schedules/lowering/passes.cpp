@@ -9,11 +9,24 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
-class ReachRemover : public IRMutator {
+// What every target needs before the other passes.
+class Preparer : public IRMutator {
   using IRMutator::visit;
 
   Expr visit(const Call *op) override {
-    return op->name == intrinsic::reach ? mutate(op->args[0]) : IRMutator::visit(op);
+    if (op->name == intrinsic::reach) return mutate(op->args[0]);
+    if (!op->is_intrinsic(Call::strict_le)) return IRMutator::visit(op);
+    // For x86, Halide 21 writes a <= b as !(a > b), which is true of NaN. LLVM makes one comparison of these
+    // two.
+    const std::string left = unique_name('a'), right = unique_name('b');
+    const std::vector<Expr> sides = {Variable::make(op->args[0].type(), left),
+                                     Variable::make(op->args[1].type(), right)};
+    const auto compare = [&](Call::IntrinsicOp how) {
+      return Call::make(op->type, how, sides, Call::PureIntrinsic);
+    };
+    return Let::make(
+        left, mutate(op->args[0]),
+        Let::make(right, mutate(op->args[1]), compare(Call::strict_lt) || compare(Call::strict_eq)));
   }
 };
 
@@ -23,7 +36,7 @@ class AllPasses : public IRMutator {
 
   using IRMutator::mutate;
   Stmt mutate(const Stmt &statement) override {
-    Stmt result = gather_windows(vectorize_rows(skip_finished_trips(ReachRemover().mutate(statement))));
+    Stmt result = gather_windows(vectorize_rows(skip_finished_trips(Preparer().mutate(statement))));
     if (target_.has_gpu_feature()) result = specialize_threads(result, target_);
     if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);
     if (target_.has_feature(Target::OpenCL)) result = adapt_to_opencl(result);
