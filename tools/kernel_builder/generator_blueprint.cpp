@@ -1,5 +1,7 @@
 #include "tools/kernel_builder/generator_blueprint.h"
 
+#include <dlfcn.h>
+
 #include <iostream>
 
 #include "runtime/array/element.h"
@@ -217,7 +219,8 @@ Blueprint blueprint_of(const GeneratorOptions &options) {
     if (!options.autoscheduler.empty()) {
       std::string plugin = "autoschedule_" + options.autoscheduler;
       std::ranges::transform(plugin, plugin.begin(), [](unsigned char c) { return std::tolower(c); });
-      Halide::load_plugin(plugin);
+      // Unlike Halide::load_plugin, this searches the program's run path, which holds Halide's folder.
+      if (dlopen(("lib" + plugin + ".so").c_str(), RTLD_LAZY) == nullptr) throw Error(dlerror());
     }
     read_interface(options, blueprint);
   } catch (const Halide::Error &error) {

@@ -1,5 +1,5 @@
 # Sobel's and the histogram's algorithms under each of Halide's autoschedulers, as modules for the benchmark to
-# find. They take minutes to make, so only the target `autoscheduled` builds them.
+# find. Only the target `autoscheduled` builds them.
 add_custom_target(autoscheduled)
 
 function(add_autoscheduled family)
