@@ -13,7 +13,7 @@ constexpr auto guard = TailStrategy::GuardWithIf;
 
 struct Loops {
   Var x, y, z;
-  Var column{"column"}, strip{"strip"}, task{"task"}, thread_x{"thread_x"}, lane{"lane"};
+  Var column{"column"}, strip{"strip"}, task{"task"}, thread_x{"thread_x"};
 
   Halide::Stage tile(Halide::Stage stage, const Expr &columns, const Expr &rows) const {
     stage.split(x, column, x, columns, guard).split(y, strip, y, rows, guard).reorder(x, y, column, strip, z);
@@ -43,7 +43,7 @@ void schedule_elementwise(Func result, const std::vector<OutputImageParam> &buff
   const int columns = 16 / bytes;
   const Expr flat = output.dim(1).extent() == 1 && output.dim(2).extent() == 1;
   Halide::Stage rows = result.specialize(dense);
-  rows.split(loops.x, loops.x, loops.lane, columns, guard)
+  rows.split(loops.x, loops.x, Var(lowering::short_loop(0, columns)), columns, guard)
       .split(loops.x, loops.column, loops.thread_x, knobs.block_x, guard)
       .fuse(loops.column, loops.y, loops.task)
       .fuse(loops.task, loops.z, loops.task)

@@ -16,8 +16,8 @@ Expr pieces(const Expr &size, const Expr &piece) {
 }
 
 struct ThreadLoops {
-  Var column{"column"}, row{"row"}, thread_x{"thread_x"}, thread_y{"thread_y"}, block_x{"block_x"},
-      block_y{"block_y"}, block_z{"block_z"};
+  Var column, row, thread_x{"thread_x"}, thread_y{"thread_y"}, block_x{"block_x"}, block_y{"block_y"},
+      block_z{"block_z"};
 
   // Orders the loops as small axes, a thread's pixels, threads, then the steps of a whole block along x and
   // y.
@@ -57,7 +57,8 @@ void launch_grid(Func output, const Axes &axes, const GpuTile &tile, const Threa
 void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
   Func output = group.output.func;
   const Axes axes(group.output);
-  const ThreadLoops loops;
+  const ThreadLoops loops{Var(lowering::short_loop(0, tile.columns)),
+                          Var(lowering::short_loop(1, tile.rows))};
   bound_small_axes(group.output);
   if (axes.large.empty()) {
     output.split(Var::outermost(), loops.block_x, loops.thread_x, 1)
@@ -99,7 +100,7 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
       for (int dimension = 0; dimension < field.rank(); ++dimension) {
         const Var var = func.args()[dimension];
         func.bound_storage(var, extents[dimension])
-            .rename(var, lowering::full_loop(dimension, extents[dimension]));
+            .rename(var, Var(lowering::fill_loop(dimension, extents[dimension])));
       }
     }
   }

@@ -1,5 +1,7 @@
 #include "schedules/histogram_schedule.h"
 
+#include "schedules/lowering/passes.h"
+
 namespace tilewright {
 namespace {
 
@@ -52,8 +54,8 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
   Func total = counts.func;
   const Pixels pixels(total);
   const Var bin = total.args()[0], u("u"), v("v"), copy("copy"), bin_x("bin_x"), bin_y("bin_y");
-  const RVar column("column"), row("row"), thread_x("thread_x"), thread_y("thread_y"), block_x("block_x"),
-      block_y("block_y");
+  const RVar column(lowering::short_loop(0, columns)), row("row"), thread_x("thread_x"), thread_y("thread_y"),
+      block_x("block_x"), block_y("block_y");
   const Expr threads_x = knobs.counters == Counters::lanes ? warp : knobs.block_x;
   const Expr blocks_y = max(knobs.blocks / pieces(pixels.width, threads_x * columns), 1);
   const Expr rows = pieces(pixels.height, blocks_y * knobs.block_y);
@@ -64,14 +66,17 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
       .split(thread_x, block_x, thread_x, threads_x, guard)
       .split(pixels.y, row, thread_y, knobs.block_y, guard)
       .split(row, block_y, row, rows, guard);
+  const auto count_pixels = [&](Halide::Stage update, const VarOrRVar &lane) {
+    update.atomic()
+        .reorder(pixels.channel, column, row, lane, thread_y)
+        .gpu_threads(lane, thread_y)
+        .never_partition_all();
+  };
   if (knobs.counters == Counters::global) {
     total.update()
-        .atomic()
         .reorder(pixels.channel, column, row, thread_x, thread_y, block_x, block_y)
-        .gpu_threads(thread_x, thread_y)
-        .gpu_blocks(block_x, block_y)
-        .never_partition_all();
-    return;
+        .gpu_blocks(block_x, block_y);
+    return count_pixels(total.update(), thread_x);
   }
 
   Func block = total.update().rfactor({{block_x, u}, {block_y, v}});
@@ -83,23 +88,22 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
   total.update().atomic().reorder(bin, block_x, block_y).fuse(block_x, block_y, block_x).gpu_blocks(block_x);
   spread_bins(total.update());
 
-  Func shared = block;
-  VarOrRVar lane = thread_x;
-  if (knobs.counters == Counters::lanes) {
-    shared = block.update().rfactor(thread_x, copy);
-    lane = copy;
-    block.compute_at(total, bin);
-    shared.reorder_storage(copy, bin).split(bin, bin, bin_y, knobs.block_y, guard);
-    shared.reorder(bin, copy, bin_y).gpu_threads(copy, bin_y).never_partition_all();
-  } else {
-    spread_bins(shared);
-  }
-  shared.compute_at(total, block_x).store_in(MemoryType::GPUShared);
-  shared.update()
-      .atomic()
-      .reorder(pixels.channel, column, row, lane, thread_y)
-      .gpu_threads(lane, thread_y)
-      .never_partition_all();
+  block.compute_at(total, block_x).store_in(MemoryType::GPUShared);
+  spread_bins(block);
+  if (knobs.counters == Counters::shared) return count_pixels(block.update(), thread_x);
+
+  Func lanes = block.update().rfactor(thread_x, copy);
+  const auto spread_lanes = [&](auto stage, const VarOrRVar &lane) {
+    stage.split(bin, bin, bin_y, knobs.block_y, guard).reorder(bin, lane, bin_y);
+    stage.gpu_threads(lane, bin_y).never_partition_all();
+  };
+  lanes.compute_at(total, block_x)
+      .store_in(MemoryType::GPUShared)
+      .reorder_storage(copy, bin)
+      .bound_storage(copy, warp);
+  spread_lanes(lanes, copy);
+  count_pixels(lanes.update(), copy);
+  spread_lanes(block.update().atomic(), thread_x);
 }
 
 }  // namespace tilewright

@@ -13,6 +13,31 @@ using namespace Halide::Internal;
 class Preparer : public IRMutator {
   using IRMutator::visit;
 
+  // Halide cannot prove that an array of a GPU thread is large enough, and a kernel has no way to say so.
+  Stmt visit(const AssertStmt *op) override {
+    const bool is_idle = in_kernel_ && intrinsic::match(op->message, "halide_error_storage_bound_too_small");
+    return is_idle ? Evaluate::make(0) : IRMutator::visit(op);
+  }
+  Stmt visit(const For *op) override {
+    const ScopedValue<bool> inside(in_kernel_, in_kernel_ || is_gpu(op->for_type));
+    return IRMutator::visit(op);
+  }
+
+  // Halide knows an atomic addition by its two indices being the same, but may simplify them apart, and then
+  // falls back on a far slower loop of compare-and-swap.
+  Stmt visit(const Atomic *op) override {
+    const auto *store = op->body.as<Store>();
+    const auto *sum = store != nullptr ? store->value.as<Add>() : nullptr;
+    const auto *old = sum != nullptr ? sum->a.as<Load>() : nullptr;
+    if (old == nullptr || old->name != store->name) return IRMutator::visit(op);
+    const std::string name = unique_name('i');
+    const Expr index = Variable::make(store->index.type(), name);
+    const Expr value =
+        Load::make(old->type, old->name, index, old->image, old->param, old->predicate, {}) + mutate(sum->b);
+    const Stmt update = Store::make(store->name, value, index, store->param, store->predicate, {});
+    return LetStmt::make(name, mutate(store->index), Atomic::make(op->producer_name, op->mutex_name, update));
+  }
+
   Expr visit(const Call *op) override {
     if (op->name == intrinsic::reach) return mutate(op->args[0]);
     if (!op->is_intrinsic(Call::strict_le)) return IRMutator::visit(op);
@@ -28,6 +53,8 @@ class Preparer : public IRMutator {
         left, mutate(op->args[0]),
         Let::make(right, mutate(op->args[1]), compare(Call::strict_lt) || compare(Call::strict_eq)));
   }
+
+  bool in_kernel_ = false;
 };
 
 class AllPasses : public IRMutator {

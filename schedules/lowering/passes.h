@@ -17,9 +17,10 @@ void add_passes(Halide::Pipeline &pipeline, const Halide::Target &target);
 Halide::Var vector_loop(int lanes);
 Halide::Var inner_loop(int index);
 
-// The name for a loop that fills a GPU thread's own array. Halide shortens it at the image's edge, but
-// specialize_threads unrolls it to its full extent.
-Halide::Var full_loop(int dimension, int extent);
+// Names for loops of a GPU thread that Halide may cut short at the image's edge, and that specialize_threads
+// unrolls to `extent`. One that only fills the thread's own array may then run past the edge.
+std::string short_loop(int dimension, int extent);
+std::string fill_loop(int dimension, int extent);
 
 // Nests each loop_while loop in two more that test the same condition, so that few empty trips follow the
 // exit.

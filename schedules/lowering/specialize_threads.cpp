@@ -8,58 +8,73 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
-// The most stores that unrolling may put in one loop's place.
+// The most stores in a fast body.
 constexpr int64_t unroll_budget = 1024;
 
-constexpr std::string_view full_tag = "tw_full_";
+constexpr std::string_view short_tag = "tw_short_";
+constexpr std::string_view fill_tag = "_fill";
 
+std::optional<int64_t> trip_count(const For &loop) {
+  const size_t tag = loop.name.find(short_tag);
+  if (tag != std::string::npos) return std::stoi(loop.name.substr(tag + short_tag.size()));
+  const auto extent = as_const_int(simplify(loop.extent));
+  return loop.for_type == ForType::Serial && extent > 0 ? extent : std::nullopt;
+}
+
+// What a statement would be with all its loops unrolled.
 class Survey : public IRVisitor {
  public:
   explicit Survey(const Stmt &statement) { statement.accept(this); }
   explicit Survey(const Expr &expr) { expr.accept(this); }
 
+  bool can_be_straight() const { return !is_blocked_ && stores <= unroll_budget; }
+
   int64_t stores = 0;
-  bool has_loop = false, has_barrier = false, has_border = false, has_vector = false;
+  bool has_loop = false, has_border = false;
 
  private:
   using IRVisitor::visit;
 
   void visit(const For *op) override {
+    const auto trips = trip_count(*op);
     has_loop = true;
+    is_blocked_ |= !trips;
+    const ScopedValue<int64_t> inside(copies_, std::min(copies_ * trips.value_or(1), unroll_budget + 1));
     IRVisitor::visit(op);
   }
   void visit(const Store *op) override {
-    ++stores;
-    has_vector |= op->value.type().is_vector();
+    stores += copies_;
+    is_blocked_ |= op->value.type().is_vector();
     IRVisitor::visit(op);
   }
   void visit(const Call *op) override {
-    has_barrier |= op->is_intrinsic(Call::gpu_thread_barrier);
+    is_blocked_ |= op->is_intrinsic(Call::gpu_thread_barrier);
     has_border |= op->name == intrinsic::border_index;
     IRVisitor::visit(op);
   }
+
+  int64_t copies_ = 1;
+  bool is_blocked_ = false;
 };
 
+// The general body unrolls only innermost loops. Were it all unrolled, it would be most of the code, and its
+// registers, not the fast body's, would limit how many threads run at once.
 class Unroller : public IRMutator {
+ public:
+  explicit Unroller(bool innermost_only) : innermost_only_(innermost_only) {}
+
+ private:
   using IRMutator::visit;
 
   Stmt visit(const For *op) override {
-    Stmt result = IRMutator::visit(op);
-    const For *loop = result.as<For>();
-    const size_t tag = loop->name.find(full_tag);
-    const auto extent = tag == std::string::npos ? as_const_int(simplify(loop->extent))
-                                                 : std::stoi(loop->name.substr(tag + full_tag.size()));
-    if (loop->for_type != ForType::Serial || !extent || *extent < 1) return result;
-    const Survey body(loop->body);
-    if (body.has_loop || body.has_barrier || body.has_vector || body.stores * *extent > unroll_budget)
-      return result;
-    return unroll(*loop, loop->body, *extent);
+    if (innermost_only_ && Survey(op->body).has_loop) return IRMutator::visit(op);
+    Stmt body = mutate(op->body);
+    if (!is_const(op->extent) && op->name.find(fill_tag, op->name.find(short_tag)) == std::string::npos)
+      body = IfThenElse::make(Variable::make(Int(32), op->name) < op->min + op->extent, body);
+    return unroll(*op, body, trip_count(*op).value_or(0));
   }
 
-  // Halide cannot prove that the array which a full_loop fills is large enough.
-  Stmt visit(const AssertStmt *op) override {
-    return intrinsic::match(op->message, "halide_error_storage_bound_too_small") ? Evaluate::make(0) : op;
-  }
+  bool innermost_only_;
 };
 
 // Removes each border and guard that can be tested before the body starts, and assumes it instead.
@@ -126,8 +141,9 @@ class ThreadSpecializer : public IRMutator {
   Stmt mutate(const Stmt &statement) override {
     if (!in_kernel_ || !statement.defined() || is_prologue(statement)) return IRMutator::mutate(statement);
     const Survey survey(statement);
-    if (survey.has_loop || survey.has_barrier) return IRMutator::mutate(statement);
-    return survey.has_vector || (survey.stores < 2 && !survey.has_border) ? statement : specialize(statement);
+    if (!survey.can_be_straight()) return IRMutator::mutate(statement);
+    if (survey.stores < 2 && !survey.has_border) return Unroller(false).mutate(statement);
+    return specialize(BorderMerger().mutate(inline_index_lets(statement)));
   }
 
  private:
@@ -141,7 +157,7 @@ class ThreadSpecializer : public IRMutator {
   }
 
   Stmt specialize(const Stmt &statement) {
-    const Stmt body = BorderMerger().mutate(inline_index_lets(statement));
+    const Stmt body = inline_index_lets(Unroller(false).mutate(statement));
     Assumptions assumptions;
     const Stmt interior = simplify(EdgeRemover(body, definitions_, assumptions).mutate(body));
     StraightLine line = StraightLine::of(inline_index_lets(interior));
@@ -149,10 +165,8 @@ class ThreadSpecializer : public IRMutator {
     promote_arithmetic(line, bytes);
     if (has_dot_products_) use_dot_products(line, bytes);
     if (assumptions.empty()) return line.to_statement();
-
-    StraightLine general = StraightLine::of(simplify(body));
-    promote_arithmetic(general, {});
-    return IfThenElse::make(assumptions.condition(), line.to_statement(), general.to_statement());
+    const Stmt general = common_subexpression_elimination(simplify(Unroller(true).mutate(statement)));
+    return IfThenElse::make(assumptions.condition(), line.to_statement(), general);
   }
 
   Stmt visit(const LetStmt *op) override {
@@ -170,7 +184,7 @@ class ThreadSpecializer : public IRMutator {
     if (in_kernel_ || !is_gpu(op->for_type)) return IRMutator::visit(op);
     const ScopedValue<bool> inside(in_kernel_, true);
     memories_.clear();
-    return mutate(Unroller().mutate(Stmt(op)));
+    return IRMutator::visit(op);
   }
 
   bool has_dot_products_;
@@ -181,8 +195,12 @@ class ThreadSpecializer : public IRMutator {
 
 }  // namespace
 
-Var full_loop(int dimension, int extent) {
-  return Var(std::string(full_tag) + std::to_string(extent) + "_" + std::to_string(dimension));
+std::string short_loop(int dimension, int extent) {
+  return std::string(short_tag) + std::to_string(extent) + "_" + std::to_string(dimension);
+}
+
+std::string fill_loop(int dimension, int extent) {
+  return short_loop(dimension, extent) + std::string(fill_tag);
 }
 
 Stmt specialize_threads(const Stmt &statement, const Target &target) {
