@@ -1,10 +1,10 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
 # The stored formats. Code that writes modules needs them, and no device.
-tilewright_layer(manifest
+tilewright_layer(manifest UNITY
   SOURCES cache_folder.cpp fingerprint.cpp json.cpp manifest.cpp schedule_file.cpp
   USES tilewright_array nlohmann_json::nlohmann_json)
 
-tilewright_layer(pipeline
+tilewright_layer(pipeline UNITY
   SOURCES module_file.cpp parameters.cpp pipeline.cpp plan.cpp tuning_record.cpp
   USES tilewright_manifest tilewright_device tilewright_files tilewright_array ${CMAKE_DL_LIBS})

@@ -27,7 +27,8 @@ function(add_instrumented_objects target)
   endforeach()
   # Unoptimised code compiles in a third of the time, and assertions are part of the check.
   target_compile_options(${twin} PRIVATE ${sanitizers} -O0 -g1 -UNDEBUG -D_GLIBCXX_ASSERTIONS -w)
-  set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF)
+  get_target_property(unity ${target} UNITY_BUILD)
+  set_target_properties(${twin} PROPERTIES EXPORT_COMPILE_COMMANDS OFF UNITY_BUILD ${unity} UNITY_BUILD_BATCH_SIZE 0)
 endfunction()
 
 # The instrumented objects come first, so the linker has no need of the same ones in the ordinary libraries.

@@ -10,10 +10,12 @@ function(tilewright_configure target)
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections -fdata-sections)
 endfunction()
 
-# One layer of the architecture: a static library named tilewright_<name>.
+# One layer of the architecture: a static library named tilewright_<name>. UNITY compiles its sources as one
+# file, which takes a fraction of the time where library headers are most of the work.
 function(tilewright_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "UNITY" "" "SOURCES;USES")
   add_library(tilewright_${name} STATIC ${arg_SOURCES})
   target_link_libraries(tilewright_${name} PRIVATE ${arg_USES})
+  set_target_properties(tilewright_${name} PROPERTIES UNITY_BUILD ${arg_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   tilewright_configure(tilewright_${name})
 endfunction()

@@ -29,7 +29,9 @@ def flags_by_file(build: Path) -> dict[Path, Flags]:
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
         flags = [word for word in words if word.startswith(("-I", "-isystem", "-D", "-std=")) and word != "-DNDEBUG"]
-        found[Path(entry["file"]).resolve()] = tuple(flags)
+        file = Path(entry["file"])
+        sources = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
+        found |= {Path(source).resolve(): tuple(flags) for source in sources}
     return found
 
 
