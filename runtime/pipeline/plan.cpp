@@ -95,16 +95,15 @@ void choose_variant(Plan &plan, const std::string &target, const Layers &layers)
 }
 
 int32_t knob_value(const Knob &knob, const Layers &layers) {
-  for (auto layer = layers.rbegin(); layer != layers.rend(); ++layer) {
-    const auto text = layer->knobs.find(knob.name);
-    if (text == layer->knobs.end()) continue;
-    const std::optional<int64_t> value = parse_integer(text->second);
-    if (!value || *value < knob.min || *value > knob.max)
-      layer->fail(knob.name + " is " + text->second + ", expected an integer from " +
-                  std::to_string(knob.min) + " to " + std::to_string(knob.max));
-    return static_cast<int32_t>(*value);
-  }
-  return knob.default_value;
+  const auto layer = std::find_if(layers.rbegin(), layers.rend(),
+                                  [&](const Layer &each) { return each.knobs.contains(knob.name); });
+  if (layer == layers.rend()) return knob.default_value;
+  const std::string &text = layer->knobs.at(knob.name);
+  const std::optional<int64_t> value = parse_integer(text);
+  if (!value || *value < knob.min || *value > knob.max)
+    layer->fail(knob.name + " is " + text + ", expected an integer from " + std::to_string(knob.min) +
+                " to " + std::to_string(knob.max));
+  return static_cast<int32_t>(*value);
 }
 
 void report_unknown_knobs(const Manifest &manifest, const std::string &target, const Layer &layer,

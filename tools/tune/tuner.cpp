@@ -38,11 +38,12 @@ class Tuner {
 
   // The default is always measured anew: it comes first in the results, and tells how long a trial takes.
   void resume(const Warn &warn) {
-    const std::vector<Trial> earlier = journal_.read(warn);
+    std::vector<Trial> earlier = journal_.read(warn);
     try_candidate(space_.start());
-    for (auto trial = earlier.rbegin(); trial != earlier.rend(); ++trial)
-      if (const std::optional<Point> point = space_.find(trial->knobs); point && !search_.has_tried(*point))
-        add(*point, *trial);
+    std::ranges::reverse(earlier);  // of two trials of one candidate, the later counts
+    for (const Trial &trial : earlier)
+      if (const std::optional<Point> point = space_.find(trial.knobs); point && !search_.has_tried(*point))
+        add(*point, trial);
     std::reverse(tuning_.trials.begin() + 1, tuning_.trials.end());
   }
 
