@@ -8,3 +8,6 @@ tilewright_layer(manifest UNITY
 tilewright_layer(pipeline UNITY
   SOURCES module_file.cpp parameters.cpp pipeline.cpp plan.cpp tuning_record.cpp
   USES tilewright_manifest tilewright_device tilewright_files tilewright_array ${CMAKE_DL_LIBS})
+
+# Apart from the rest, since halide_compile needs it and no device.
+tilewright_layer(graph_manifest SOURCES graph_manifest.cpp USES tilewright_graph tilewright_array)

@@ -1,0 +1,34 @@
+#include "runtime/pipeline/graph_manifest.h"
+
+#include "runtime/graph/ir_text.h"
+
+namespace tilewright {
+namespace {
+
+Port port_of(const Graph &graph, const std::string &name, NodeId id) {
+  const ValueType &type = graph.nodes[id].type;
+  Port port{.name = name, .types = {type.element}};
+  for (const Dim &dim : type.shape)
+    port.shape.push_back(dim.is_constant() ? std::to_string(dim.constant) : graph.nodes[dim.node].name);
+  return port;
+}
+
+Parameter parameter_of(const Node &node) {
+  Parameter parameter{.name = node.name, .type = node.type.element};
+  if (node.attributes.values.contains("default")) parameter.default_value = node.attributes.real("default");
+  if (node.attributes.values.contains("help")) parameter.help = node.attributes.text("help");
+  return parameter;
+}
+
+}  // namespace
+
+Manifest manifest_of(const Graph &graph) {
+  Manifest manifest{.name = graph.name, .summary = graph.summary, .graph = print_ir(graph)};
+  for (const NodeId id : graph.inputs) manifest.inputs.push_back(port_of(graph, graph.nodes[id].name, id));
+  for (const Output &output : graph.outputs)
+    manifest.outputs.push_back(port_of(graph, output.name, output.node));
+  for (const NodeId id : graph.params) manifest.parameters.push_back(parameter_of(graph.nodes[id]));
+  return manifest;
+}
+
+}  // namespace tilewright
