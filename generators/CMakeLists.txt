@@ -10,6 +10,7 @@ tilewright_halide_layer(operators
   USES tilewright_algorithms tilewright_intrinsics tilewright_ir)
 add_subdirectory(filters)
 add_subdirectory(geometry)
+add_subdirectory(language)
 
 tilewright_halide_layer(graph_generator
   SOURCES graph/generator.cpp graph/lowering.cpp graph/scalars.cpp

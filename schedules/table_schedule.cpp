@@ -21,10 +21,41 @@ void schedule_update(Halide::Stage update, const Target &target) {
     update.gpu_tile(axis, block, thread, 32, TailStrategy::GuardWithIf);
 }
 
+// A table of histograms, one a row, each counted over a rectangle of pixels.
+bool counts_pixels(const Func &table) {
+  return table.has_update_definition() && table.rvars().size() == 2;
+}
+
+// One thread block counts each histogram, in shared memory if it fits.
+void schedule_gpu_histograms(const Field &table) {
+  constexpr int threads = 256;
+  Func counts = table.func;
+  const Var level = counts.args()[0], histogram = counts.args()[1], thread("thread");
+  const bool fits = Internal::as_const_int(table.shape[1]) <= threads;
+  if (fits) {
+    Func stored = counts.in();
+    stored.compute_root().bound(level, 0, table.shape[1]).gpu_blocks(histogram).gpu_threads(level);
+    counts.compute_at(stored, histogram).store_in(MemoryType::GPUShared).gpu_threads(level);
+  } else {
+    counts.compute_root()
+        .split(level, level, thread, threads)
+        .gpu_blocks(level, histogram)
+        .gpu_threads(thread);
+  }
+  for (int index = 0; index < counts.num_update_definitions(); ++index) {
+    const RVar x = counts.rvars(index)[0], y = counts.rvars(index)[1], thread_x("thread_x");
+    Halide::Stage update = counts.update(index);
+    update.atomic().split(x, x, thread_x, threads, TailStrategy::GuardWithIf).reorder(x, y, thread_x);
+    update.gpu_threads(thread_x).never_partition_all();
+    if (!fits) update.gpu_blocks(histogram);
+  }
+}
+
 }  // namespace
 
 void schedule_table(const Field &table, const Target &target) {
   Func func = table.func;
+  if (target.has_gpu_feature() && counts_pixels(func)) return schedule_gpu_histograms(table);
   func.compute_root();
   for (int update = 0; update < func.num_update_definitions(); ++update)
     schedule_update(func.update(update), target);

@@ -58,40 +58,52 @@ Field running_sums(const Field &terms, Stages &stages) {
   return sums;
 }
 
-// The histogram of each of many tiles, i32[tiles, levels]. `level(tile, x, y)` is a tile's sample, and counts
-// if `inside(tile, y)` holds.
-Field count_tiles(const Expr &tiles, const Expr &width, const Expr &height, int levels, Stages &stages,
-                  const std::function<Expr(const Expr &, const Expr &, const Expr &)> &level,
-                  const std::function<Expr(const Expr &, const Expr &)> &inside = {}) {
-  Field counts = define_table("tile_counts", {tiles, levels}, stages, [](const Index &) { return 0; });
-  const Var tile = index_vars(2)[0];
-  RDom r(0, width, 0, height, "pixel");
-  if (inside) r.where(inside(tile, r.y));
-  counts.func(cast<int32_t>(level(tile, r.x, r.y)), tile) += 1;
-  return counts;
+// The tiles of each image of a batch, row by row.
+struct TileGrid {
+  int tiles;           // along each side
+  Expr width, height;  // of a tile
+  bool may_overhang;   // past the image's right and lower edges, where it is reflected
+};
+
+// The histogram of each tile, i32[n * tiles * tiles, levels]. Tiles are counted in strips, so that a few of
+// them still give much parallel work.
+Field count_tiles(const Field &image, const TileGrid &grid, Stages &stages) {
+  const int levels = level_count(image), per_image = grid.tiles * grid.tiles;
+  const int strips = levels > 256 ? 1 : std::clamp(512 / per_image, 1, 64);
+  const Expr tile_count = batch_size(image) * per_image, rows = (grid.height + strips - 1) / strips;
+  const Field partial =
+      define_table("strip_counts", {tile_count * strips, levels}, stages, [](const Index &) { return 0; });
+  const Var strip = index_vars(2)[0];
+  const Expr tile = strip / strips;
+  const auto reflected = [&](const Expr &index, const Expr &size) {
+    return border_index(index, size, static_cast<int>(Border::reflect101), grid.tiles);
+  };
+  // The overhang has a loop of its own, which keeps its arithmetic out of the main one.
+  const auto count = [&](bool overhang) {
+    RDom r(0, grid.width, 0, rows, "pixel");
+    const Expr row = strip % strips * rows + r.y, x = tile % grid.tiles * grid.width + r.x;
+    r.where(row < grid.height);
+    r.where(overhang ? x >= image.width() : x < image.width());
+    const Expr level = image(
+        overhang ? reflected(x, image.width()) : unsafe_promise_clamped(x, 0, image.width() - 1),
+        reflected(tile / grid.tiles % grid.tiles * grid.height + row, image.height()), 0, tile / per_image);
+    partial.func(cast<int32_t>(level), strip) += 1;
+  };
+  count(false);
+  if (grid.may_overhang) count(true);
+  if (strips == 1) return partial;
+  return define_table("counts", {tile_count, levels}, stages, [&](const Index &i) {
+    const RDom r(0, strips);
+    return sum(r, partial.at({i[0] * strips + r, i[1]}));
+  });
 }
 
 // The histogram of each grey image of a batch, i32[n, levels].
 Field count_levels(const Field &image, Stages &stages) {
-  const int levels = level_count(image);
-  if (image.rank() < 4) {
-    const Field counts = count_values(image, levels, stages);
-    return define("counts", {1, levels}, [&](const Index &i) { return cast<int32_t>(counts.at({i[1]})); });
-  }
-  // Strips of rows give a small batch enough parallel work.
-  const int strips = levels == 256 ? 32 : 2;
-  const Expr rows = (image.height() + strips - 1) / strips;
-  const auto row = [&](const Expr &tile, const Expr &y) { return tile % strips * rows + y; };
-  const Field partial = count_tiles(
-      batch_size(image) * strips, image.width(), rows, levels, stages,
-      [&](const Expr &tile, const Expr &x, const Expr &y) {
-        return image(x, min(row(tile, y), image.height() - 1), 0, tile / strips);
-      },
-      [&](const Expr &tile, const Expr &y) { return row(tile, y) < image.height(); });
-  return define_table("counts", {batch_size(image), levels}, stages, [&](const Index &i) {
-    const RDom r(0, strips);
-    return sum(r, partial.at({i[0] * strips + r, i[1]}));
-  });
+  if (image.rank() == 4) return count_tiles(image, {1, image.width(), image.height(), false}, stages);
+  const Field counts = count_values(image, level_count(image), stages);
+  return define("counts", {1, level_count(image)},
+                [&](const Index &i) { return cast<int32_t>(counts.at({i[1]})); });
 }
 
 Field histogram(const Operation &node) {
@@ -173,24 +185,10 @@ Field clipped(const Field &counts, int levels, const Expr &limit, Stages &stages
   });
 }
 
-struct TileGrid {
-  int tiles;
-  Expr width, height;  // of a tile
-};
-
 // The new level for each old one in each tile, [n * tiles * tiles, levels].
 Field tile_curves(const Field &image, const TileGrid &grid, double clip, Stages &stages) {
-  const int tiles = grid.tiles, levels = level_count(image);
-  const auto level = [&](const Expr &tile, const Expr &x, const Expr &y) {
-    const auto reflected = [&](const Expr &index, const Expr &size) {
-      return border_index(index, size, static_cast<int>(Border::reflect101), tiles);
-    };
-    return image(reflected(tile % tiles * grid.width + x, image.width()),
-                 reflected(tile / tiles % tiles * grid.height + y, image.height()), 0,
-                 tile / (tiles * tiles));
-  };
-  Field counts =
-      count_tiles(batch_size(image) * tiles * tiles, grid.width, grid.height, levels, stages, level);
+  const int levels = level_count(image);
+  Field counts = count_tiles(image, grid, stages);
   const Expr area = grid.width * grid.height;
   if (clip > 0 && clip < levels) {
     const Expr limit = cast<int32_t>(Expr(clip) * cast<double>(area) / Expr(static_cast<double>(levels)));
@@ -216,7 +214,7 @@ Field clahe(const Operation &node) {
   const Field image = luma(node.operands[0]);
   const int tiles = static_cast<int>(node.attributes.integer("tiles"));
   const Expr extra = select(image.width() % tiles == 0 && image.height() % tiles == 0, 0, 1);
-  const TileGrid grid{tiles, image.width() / tiles + extra, image.height() / tiles + extra};
+  const TileGrid grid{tiles, image.width() / tiles + extra, image.height() / tiles + extra, true};
   const Field curves = tile_curves(image, grid, node.attributes.real("clip"), node.stages);
   return define_image("clahe", node.shape, [&](const Pixel &p) {
     const Expr level = cast<int32_t>(sample(image, p));

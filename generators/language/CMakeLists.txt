@@ -1,0 +1,1 @@
+target_sources(tilewright_operators PRIVATE scalar.cpp structure.cpp)
