@@ -14,6 +14,9 @@ enum class Border { reflect101, replicate, constant };
 Halide::Expr border_index(const Halide::Expr &index, const Halide::Expr &size, const Halide::Expr &border,
                           int radius);
 
+// The radius of a border that may be wider than the image.
+constexpr int unlimited_radius = 1 << 29;
+
 // `condition`, as the predicate of a loop over `trip` that changes nothing more once it is false.
 Halide::Expr loop_while(const Halide::Expr &condition, const Halide::RVar &trip);
 

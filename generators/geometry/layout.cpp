@@ -1,5 +1,6 @@
 // Operators whose every element is a copy of one of the operand's, or a constant.
 #include "generators/geometry/list.h"
+#include "generators/intrinsics.h"
 
 namespace tilewright {
 namespace {
@@ -21,24 +22,18 @@ Field crop(const Operation &node) {
   return rearrange("crop", node, [&](const Pixel &p) { return Pixel{p.x + left, p.y + top, p.c, p.n}; });
 }
 
-// `likely` lets Halide give the inside a loop of its own, in which rows are plain copies.
 Field pad(const Operation &node) {
   const Field &image = node.operands[0];
   const std::string &border = node.attributes.text("border");
-  const auto is_inside = [](const Expr &index, const Expr &size) { return index >= 0 && index < size; };
-  const auto source = [&](const Expr &index, const Expr &size) {
-    const Expr folded = border == "reflect101"
-                            ? select(is_inside(index, size), likely(index), fold_index(index, size, border))
-                            : index;
-    return clamp(likely(folded), 0, size - 1);
-  };
+  const int kind = static_cast<int>(border == "reflect101" ? Border::reflect101 : Border::replicate);
   return define_image("pad", node.shape, [&](const Pixel &p) {
     const Expr x = p.x - integer_operand(node, 3), y = p.y - integer_operand(node, 1);
-    Expr nearest = image(source(x, image.width()), source(y, image.height()), p.c, p.n);
+    const Expr column = border_index(x, image.width(), kind, unlimited_radius);
+    const Expr row = border_index(y, image.height(), kind, unlimited_radius);
+    Expr nearest = image(column, row, p.c, p.n);
     if (border != "constant") return nearest;
-    const Expr value = channel_constant(node.attributes.list("value"), p.c, node.type);
-    return select(is_inside(y, image.height()), select(is_inside(x, image.width()), likely(nearest), value),
-                  value);
+    return select(column == x && row == y, nearest,
+                  channel_constant(node.attributes.list("value"), p.c, node.type));
   });
 }
 

@@ -38,6 +38,13 @@ Field nv12_to_rgb(const Operation &node) {
   });
 }
 
+// For every integer of 8 or 16 bits, this is the correctly rounded quotient by 2^bits - 1, without a
+// division.
+Expr divide_by_white(const Expr &value, int bits) {
+  const double levels = 1 << bits;
+  return value * static_cast<float>(1 / levels) + value * static_cast<float>(1 / (levels - 1) - 1 / levels);
+}
+
 Field normalize(const Operation &node) {
   const Field &image = node.operands[0];
   return define_image("normalize", node.shape, [&](const Pixel &p) {
@@ -45,7 +52,7 @@ Field normalize(const Operation &node) {
       return channel_constant(node.attributes.list(name), p.c, Float(32));
     };
     Expr value = cast<float>(sample(image, p));
-    if (!image.type().is_float()) value /= image.type().bits() == 8 ? 255.0F : 65535.0F;
+    if (!image.type().is_float()) value = divide_by_white(value, image.type().bits());
     if (node.attributes.list("mean") != std::vector<double>{0}) value -= constant("mean");
     if (node.attributes.list("std") != std::vector<double>{1}) value /= constant("std");
     return value;

@@ -1,5 +1,6 @@
 // The warps of OpenCV 4. For `linear`, positions are whole numbers of 1/32 pixel.
 #include "generators/geometry/list.h"
+#include "generators/intrinsics.h"
 
 namespace tilewright {
 namespace {
@@ -26,21 +27,46 @@ Expr outside_value(const Operation &node, const Pixel &p) {
   return channel_constant(node.attributes.list("value"), p.c, node.type);
 }
 
-Expr read(const Operation &node, const Expr &x, const Expr &y, const Pixel &p) {
+Expr or_outside(const Operation &node, const Expr &is_inside, const Expr &value, const Pixel &p) {
+  return node.attributes.text("border") == "constant" ? select(is_inside, value, outside_value(node, p))
+                                                      : value;
+}
+
+Expr read_nearest(const Operation &node, const Expr &x, const Expr &y, const Pixel &p) {
   const Field &image = node.operands[0];
   const std::string &border = node.attributes.text("border");
   const Expr column = fold_index(x, image.width(), border), row = fold_index(y, image.height(), border);
-  Expr value = image(column, row, p.c, p.n);
-  return border == "constant" ? select(column == x && row == y, value, outside_value(node, p)) : value;
+  return or_outside(node, column == x && row == y, image(column, row, p.c, p.n), p);
+}
+
+// 1, or 0 if the image is a single column. Put as a border along x, it is a constant in vector code.
+Expr step_to_neighbour(const Field &image, const Pixel &p) {
+  const Expr size = select(image.width() > 1, INT32_MAX, 1);
+  return select(border_index(p.x + 1, size, static_cast<int>(Border::replicate), 0) == p.x + 1, 1, 0);
+}
+
+// The sample at (x + dx, y). Under every border, x and x + 1 stand for the same column or for neighbours. So
+// both come from one pair of pixels side by side, which a CPU can load at once.
+Expr read_of_pair(const Operation &node, const Expr &x, int dx, const Expr &y, const Pixel &p) {
+  const Field &image = node.operands[0];
+  const std::string &border = node.attributes.text("border");
+  const auto column = [&](int offset) { return fold_index(x + offset, image.width(), border); };
+  const Expr step = step_to_neighbour(image, p), row = fold_index(y, image.height(), border);
+  const Expr left = min(column(0), column(1), image.width() - 1 - step);
+  const auto pixel = [&](const Expr &at) {
+    return image(unsafe_promise_clamped(at, 0, image.width() - 1), row, p.c, p.n);
+  };
+  return or_outside(node, column(dx) == x + dx && row == y,
+                    select(column(dx) == left, pixel(left), pixel(left + step)), p);
 }
 
 Expr interpolate(const Operation &node, const Expr &position_x, const Expr &position_y, const Pixel &p) {
-  if (fraction_bits(node) == 0) return read(node, saturate16(position_x), saturate16(position_y), p);
+  if (fraction_bits(node) == 0) return read_nearest(node, saturate16(position_x), saturate16(position_y), p);
   const Expr x = saturate16(position_x >> 5), y = saturate16(position_y >> 5);
   const Expr right = position_x & 31, below = position_y & 31;
   const auto corners = [&](Type type, const std::function<Expr(const Expr &)> &weight) {
     const auto corner = [&](int dx, int dy) {
-      return cast(type, read(node, x + dx, y + dy, p)) *
+      return cast(type, read_of_pair(node, x, dx, y + dy, p)) *
              weight((dx == 0 ? 32 - right : right) * (dy == 0 ? 32 - below : below));
     };
     return corner(0, 0) + corner(1, 0) + corner(0, 1) + corner(1, 1);

@@ -1,6 +1,8 @@
 // Halide gathers a vector one element at a time. The taps and channels of a resampled pixel lie side by side,
-// so this pass loads eight bytes for each lane instead, and picks the elements out with shifts. Each load is
-// rewritten where it stands; LLVM then merges the windows that are equal.
+// so this pass loads up to eight bytes for each lane instead, and picks the elements out with shifts. Each
+// load is rewritten where it stands; LLVM then merges the windows that are equal.
+#include <bit>
+
 #include "schedules/lowering/index_form.h"
 #include "schedules/lowering/passes.h"
 
@@ -10,20 +12,18 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
-constexpr int window_bytes = 8;
+constexpr int widest_window = 8;  // bytes
 
-bool holds_source_rows(const std::string &buffer) {
+// This pass pads a resize's source rows, so a window may end past the last element that is read. In any other
+// buffer it lies between two elements that are.
+bool is_padded(const std::string &buffer) {
   return buffer.starts_with("source_rows");
 }
 
-bool is_gather(const Load &load) {
-  return load.type.is_vector() && load.type.bytes() <= 4 && holds_source_rows(load.name) &&
-         is_const_one(load.predicate) && !load.index.as<Ramp>();
-}
-
-// One lane of an index, with sums and products spelled out through the lets.
-Expr lane_of(const Expr &index, int lane, const Definitions &lets) {
-  const auto part = [&](const Expr &operand) { return lane_of(operand, lane, lets); };
+// An index as a scalar expression, with sums and products spelled out through the lets. `lane` says what
+// stands for each vector that is neither.
+Expr spelled_out(const Expr &index, const Definitions &lets, const std::function<Expr(const Expr &)> &lane) {
+  const auto part = [&](const Expr &operand) { return spelled_out(operand, lets, lane); };
   if (Call::as_intrinsic(index, {Call::widen_right_add, Call::widen_right_sub, Call::widen_right_mul}) !=
       nullptr)
     return part(simplify(lower_intrinsic(index.as<Call>())));
@@ -35,88 +35,150 @@ Expr lane_of(const Expr &index, int lane, const Definitions &lets) {
     return part(broadcast->value);
   if (const auto *variable = index.as<Variable>())
     if (const Expr *value = lets.find(variable->name)) return part(*value);
-  return index.type().is_scalar() ? index : extract_lane(index, lane);
+  return index.type().is_scalar() ? index : lane(index);
 }
 
-// Visits the gathers with the i32 lets that are in scope at each.
+// Gathers from one buffer whose indices differ only by constants.
+using Family = std::pair<std::string, Expr>;
+struct FamilyOrder {
+  bool operator()(const Family &a, const Family &b) const {
+    return a.first != b.first ? a.first < b.first : IRDeepCompare()(a.second, b.second);
+  }
+};
+struct Offsets {
+  int64_t least = INT64_MAX, greatest = INT64_MIN;
+};
+using Families = std::map<Family, Offsets, FamilyOrder>;
+
+// Visits the gathers that a loop's body always executes, with the i32 lets that are in scope at each.
 class GatherMutator : public IRMutator {
  protected:
   using IRMutator::visit;
 
-  virtual Expr visit_gather(const Load &load, const Polynomial &first_lane) = 0;
+  virtual Expr visit_gather(const Load &load, const Family &family, int64_t offset) = 0;
 
   template <typename LetNode>
   auto visit_let(const LetNode *op) -> decltype(op->body) {
     const Expr value = mutate(op->value);
-    const ScopedBinding<Expr> binding(value.type().element_of() == Int(32), lets_, op->name, value);
+    const ScopedBinding<Expr> binding(value.type().element_of() == Int(32), lets_, op->name, op->value);
     return LetNode::make(op->name, value, mutate(op->body));
   }
   Expr visit(const Let *op) override { return visit_let(op); }
   Stmt visit(const LetStmt *op) override { return visit_let(op); }
+  Stmt visit(const For *op) override { return op; }
+  Stmt visit(const IfThenElse *op) override { return op; }
+  Expr visit(const Call *op) override {
+    return op->is_intrinsic(Call::if_then_else) ? op : IRMutator::visit(op);
+  }
+
   Expr visit(const Load *op) override {
-    return is_gather(*op) ? visit_gather(*op, Polynomial::of(lane_of(op->index, 0, lets_)))
-                          : IRMutator::visit(op);
+    if (op->type.is_scalar() || op->type.is_bool() || op->type.bytes() > 4 || op->index.as<Ramp>() ||
+        !is_const_one(op->predicate))
+      return IRMutator::visit(op);
+    const auto first_lane = [](const Expr &vector) { return Shuffle::make_extract_element(vector, 0); };
+    const Polynomial index = Polynomial::of(spelled_out(op->index, lets_, first_lane));
+    return visit_gather(*op, {op->name, index.variable_part()}, index.constant);
   }
 
   Definitions lets_;
 };
 
-// For each set of gathers whose indices differ only by constants, the least constant.
-using WindowStarts = std::map<Expr, int64_t, IRDeepCompare>;
-
-class StartFinder : public GatherMutator {
+class FamilyFinder : public GatherMutator {
  public:
-  WindowStarts starts;
+  Families families;
 
  private:
-  Expr visit_gather(const Load &load, const Polynomial &first_lane) override {
-    int64_t &start = starts.try_emplace(first_lane.variable_part(), first_lane.constant).first->second;
-    start = std::min(start, first_lane.constant);
+  Expr visit_gather(const Load &load, const Family &family, int64_t offset) override {
+    Offsets &offsets = families[family];
+    offsets = {std::min(offsets.least, offset), std::max(offsets.greatest, offset)};
     return &load;
   }
 };
 
+// Element `position` of each lane's window.
+Expr pick(const std::vector<Expr> &windows, Type type, int position) {
+  const int lanes = type.lanes(), byte = position * type.bytes();
+  Expr words = Shuffle::make_concat(windows);
+  if (words.type().bits() == 64)
+    words = Shuffle::make_slice(reinterpret(UInt(32, 2 * lanes), words), byte / 4, 2, lanes);
+  return reinterpret(type, cast(UInt(type.bits(), lanes), words >> (8 * (byte % 4))));
+}
+
 class WindowLoader : public GatherMutator {
  public:
-  explicit WindowLoader(WindowStarts starts) : starts_(std::move(starts)) {}
+  explicit WindowLoader(Families families) : families_(std::move(families)) {}
 
  private:
-  using GatherMutator::visit;
+  Expr visit_gather(const Load &load, const Family &family, int64_t offset) override {
+    const Offsets &offsets = families_.at(family);
+    const auto span = static_cast<uint64_t>(offsets.greatest - offsets.least + 1);
+    const bool padded = is_padded(load.name);
+    const int length = static_cast<int>(std::min<uint64_t>(
+        padded ? std::bit_ceil(span) : std::bit_floor(span), widest_window / load.type.bytes()));
+    if (length == 1 && !padded) return &load;
+    int64_t start = offset - (offset - offsets.least) % length;
+    if (!padded) start = std::min(start, offsets.greatest + 1 - length);
+    const int position = static_cast<int>(offset - start);
 
-  Expr visit_gather(const Load &load, const Polynomial &first_lane) override {
-    const int lanes = load.type.lanes(), size = load.type.bytes(), length = window_bytes / size;
-    const int position =
-        static_cast<int>((first_lane.constant - starts_.at(first_lane.variable_part())) % length);
+    const int lanes = load.type.lanes();
+    const Expr indices = Variable::make(Int(32, lanes), unique_name("indices"));
     std::vector<Expr> windows;
     for (int lane = 0; lane < lanes; ++lane) {
-      Polynomial start = Polynomial::of(lane_of(load.index, lane, lets_));
-      start.constant -= position;
+      // A resize's indices come from a table. Loading one again is cheaper than taking it out of a vector.
+      const Expr first = padded ? lane_of(load.index, lane, start - offset)
+                                : Shuffle::make_extract_element(indices, lane) + static_cast<int>(start);
       const Expr window = Load::make(load.type.with_lanes(length), load.name,
-                                     Ramp::make(start.to_expr(), 1, length), {}, {}, const_true(length), {});
-      windows.push_back(reinterpret(UInt(64), window));
+                                     length == 1 ? first : Ramp::make(first, 1, length), {}, load.param,
+                                     const_true(length), {});
+      windows.push_back(reinterpret(UInt(length * load.type.bits()), window));
     }
-    const int byte = position * size;
-    const Expr words = Shuffle::make_slice(reinterpret(UInt(32, 2 * lanes), Shuffle::make_concat(windows)),
-                                           byte / 4, 2, lanes);
-    return reinterpret(load.type, cast(UInt(8 * size, lanes), words >> (8 * (byte % 4))));
+    Expr picked = pick(windows, load.type, position);
+    return padded ? picked : Let::make(indices.as<Variable>()->name, as_vector(family.second, lanes), picked);
   }
 
-  // The last window may end past the last element.
+  Expr lane_of(const Expr &index, int lane, int64_t addend) const {
+    Polynomial sum = Polynomial::of(
+        spelled_out(index, lets_, [&](const Expr &vector) { return extract_lane(vector, lane); }));
+    sum.constant += addend;
+    return sum.to_expr();
+  }
+
+  // The vector of which a polynomial is the first lane.
+  static Expr as_vector(const Expr &first_lane, int lanes) {
+    if (const auto *add = first_lane.as<Add>()) return as_vector(add->a, lanes) + as_vector(add->b, lanes);
+    if (const auto *mul = first_lane.as<Mul>()) return as_vector(mul->a, lanes) * as_vector(mul->b, lanes);
+    const auto *shuffle = first_lane.as<Shuffle>();
+    const bool is_lane =
+        shuffle != nullptr && shuffle->indices[0] == 0 && shuffle->vectors[0].type().lanes() == lanes;
+    return is_lane ? shuffle->vectors[0] : Broadcast::make(first_lane, lanes);
+  }
+
+  Families families_;
+};
+
+class LoopRewriter : public IRMutator {
+  using IRMutator::visit;
+
+  Stmt visit(const For *op) override {
+    if (is_gpu(op->for_type)) return op;
+    Stmt body = mutate(op->body);
+    FamilyFinder finder;
+    finder.mutate(body);
+    if (!finder.families.empty()) body = WindowLoader(std::move(finder.families)).mutate(body);
+    return For::make(op->name, op->min, op->extent, op->for_type, op->partition_policy, op->device_api, body);
+  }
+
   Stmt visit(const Allocate *op) override {
-    const int padding = holds_source_rows(op->name) ? std::max(op->padding, window_bytes) : op->padding;
+    const int padding = is_padded(op->name) ? std::max(op->padding, widest_window) : op->padding;
     return Allocate::make(op->name, op->type, op->memory_type, op->extents, op->condition, mutate(op->body),
                           op->new_expr, op->free_function, padding);
   }
-
-  WindowStarts starts_;
 };
 
 }  // namespace
 
 Stmt gather_windows(const Stmt &statement) {
-  StartFinder finder;
-  finder.mutate(statement);
-  return finder.starts.empty() ? statement : WindowLoader(std::move(finder.starts)).mutate(statement);
+  return LoopRewriter().mutate(statement);
 }
 
 }  // namespace tilewright::lowering

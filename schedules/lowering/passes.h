@@ -16,6 +16,7 @@ void add_passes(Halide::Pipeline &pipeline, const Halide::Target &target);
 // extent inside it, such as the one over channels, that is then unrolled.
 Halide::Var vector_loop(int lanes);
 Halide::Var inner_loop(int index);
+bool is_vector_loop(const Halide::Internal::For &loop);
 
 // Names for loops of a GPU thread that Halide may cut short at the image's edge, and that specialize_threads
 // unrolls to `extent`. One that only fills the thread's own array may then run past the edge.
@@ -26,10 +27,14 @@ std::string fill_loop(int dimension, int extent);
 // exit.
 Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &statement);
 
+// Gives the parts of a vector_loop that lie in a replicated border of unlimited radius a vector_loop of their
+// own.
+Halide::Internal::Stmt split_margins(const Halide::Internal::Stmt &statement);
+
 // Splits each vector_loop in two: vectors where every border_index is the identity, and scalars at the edges.
 Halide::Internal::Stmt vectorize_rows(const Halide::Internal::Stmt &statement);
 
-// Turns the gathers from a resize's source rows into one short load for each lane.
+// Turns a CPU's gathers of neighbouring elements into one short load for each lane.
 Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
 
 // Unrolls a GPU thread's short loops and gives it two bodies. The fast one is for threads that touch no edge

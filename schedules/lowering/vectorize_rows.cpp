@@ -1,6 +1,7 @@
 #include "generators/intrinsics.h"
 #include "schedules/lowering/index_form.h"
 #include "schedules/lowering/passes.h"
+#include "schedules/lowering/row_rewrites.h"
 
 namespace tilewright::lowering {
 namespace {
@@ -137,7 +138,7 @@ class VectorPreparer : public IRMutator {
 
   Stmt visit(const For *op) override {
     if (op->name.find(inner_tag) != std::string::npos)
-      return unroll(*op, mutate(op->body), as_const_int(op->extent).value_or(0));
+      return share_lets(unroll(*op, mutate(op->body), as_const_int(op->extent).value_or(0)));
     const ScopedValue<Expr> outside(going_, Expr());
     return IRMutator::visit(op);
   }
@@ -185,7 +186,7 @@ Stmt vectorize(const Stmt &body, const std::string &index, const Expr &first, in
   result = For::make(lane, 0, lanes, ForType::Vectorized, Partition::Never, DeviceAPI::None,
                      substitute(index, first + variable(lane), result));
   result = simplify(VoteCounter().mutate(vectorize_loops(result, {})));
-  result = stage_strided_loads(simplify(rewrite_interleavings(result)));
+  result = stage_strided_loads(load_forwards(simplify(rewrite_interleavings(result))));
   return find_intrinsics(simplify(flatten_nested_ramps(common_subexpression_elimination(result))));
 }
 
@@ -199,6 +200,9 @@ bool can_repeat(const Stmt &body) {
 
 Stmt split_row(const For &row, int lanes) {
   Stmt body = inline_index_lets(row.body);
+  if (copies_column(body, row.name))
+    return For::make(row.name, row.min, row.extent, row.for_type, row.partition_policy, row.device_api,
+                     VectorPreparer().mutate(body));
   std::set<std::string> varying = names_bound_in(body);
   varying.insert(row.name);
   RowBorderHoister hoister(varying);
@@ -261,6 +265,10 @@ Var vector_loop(int lanes) {
 
 Var inner_loop(int index) {
   return Var(std::string(inner_tag) + std::to_string(index));
+}
+
+bool is_vector_loop(const For &loop) {
+  return loop.name.find(vector_tag) != std::string::npos;
 }
 
 Stmt vectorize_rows(const Stmt &statement) {
