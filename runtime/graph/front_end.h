@@ -40,13 +40,15 @@ struct Interface {
   std::vector<Entry> inputs, params, consts, outputs;
 };
 
-Interface read_interface(const std::string &pipeline);
+// `overrides` matter only for an operator by name, whose arrays become inputs unless they are given.
+Interface read_interface(const std::string &pipeline,
+                         const std::map<std::string, std::string> &overrides = {});
 
 // The type under which arrays like this one share a module, such as "u8[h, w, 3]". Only a last axis of at
 // most four channels is constant. `position` counts the inputs from 0, and keeps their sizes' names apart.
 std::string input_type_of(tw_type type, const Shape &shape, int position);
 
-// The names of the library's jobs, sorted.
+// The names of the library's jobs, and of the defs in its files that have no output; sorted.
 std::vector<std::string> library_jobs();
 
 // Whether `pipeline` is a graph file, a chain, a library job or an operator.

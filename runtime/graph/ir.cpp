@@ -1,6 +1,6 @@
 #include "runtime/graph/ir.h"
 
-#include <set>
+#include <algorithm>
 
 #include "runtime/array/element.h"
 #include "runtime/graph/op_spec.h"
@@ -30,18 +30,21 @@ const std::vector<double> &Attributes::list(const std::string &name) const {
 }
 
 bool is_host_scalar(const Graph &graph, NodeId id) {
-  std::vector<NodeId> pending{id};
-  std::set<NodeId> seen;
-  while (!pending.empty()) {
-    const Node &node = graph.nodes[pending.back()];
-    pending.pop_back();
-    if (!node.type.shape.empty() || node.op->name == "input") return false;
-    if (node.op->op_class == OpClass::source) continue;
-    if (node.op->op_class != OpClass::pointwise) return false;
-    for (const NodeId operand : node.operands)
-      if (seen.insert(operand).second) pending.push_back(operand);
-  }
-  return true;
+  return graph.nodes[id].type.shape.empty() && find_host_scalars(graph)[id];
+}
+
+std::vector<bool> find_host_scalars(const Graph &graph) {
+  std::vector<bool> found;
+  found.reserve(graph.nodes.size());
+  for (const Node &node : graph.nodes) found.push_back(is_host_scalar_given(node, found));
+  return found;
+}
+
+bool is_host_scalar_given(const Node &node, const std::vector<bool> &earlier) {
+  if (!node.type.shape.empty()) return false;
+  if (node.op->op_class == OpClass::source) return node.op->name != "input";
+  return node.op->op_class == OpClass::pointwise &&
+         std::all_of(node.operands.begin(), node.operands.end(), [&](NodeId id) { return earlier[id]; });
 }
 
 }  // namespace tilewright

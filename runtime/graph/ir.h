@@ -68,14 +68,14 @@ enum class Storage {
 //   input      the port named `name`. It comes before the `size` nodes of its own symbolic axes, which is the
 //              one case of a Dim that refers to a later node.
 //   param      the run-time scalar named `name`; the attribute `default` is optional.
-//   constant   the attribute `value`: an integer or a real for a scalar, a list in row-major order for an array.
-//   size       axis `axis` of its operand, which is an input.
+//   constant   the attribute `value`: an integer or a real for a scalar, a list in row-major order for an
+//   array. size       axis `axis` of its operand, which is an input.
 // A host scalar is a param, a scalar constant, a size, or a pointwise node of host scalars alone.
 //
-// A `loop` has the operands: steps, the initial states, then every outer value that the body reads. `body` is a
-// graph of scalars and pointwise nodes whose inputs are the states and those values, and whose outputs are the
-// condition and the next states. The attribute `states` counts the states and `result` picks one, so a loop
-// with several used results is several nodes with the same operands and the same `body` pointer.
+// A `loop` has the operands: steps, the initial states, then every outer value that the body reads. `body` is
+// a graph of scalars and pointwise nodes whose inputs are the states and those values, and whose outputs are
+// the condition and the next states. The attribute `states` counts the states and `result` picks one, so a
+// loop with several used results is several nodes with the same operands and the same `body` pointer.
 struct Node {
   const OpSpec *op = nullptr;
   std::vector<NodeId> operands;  // the run-time arguments, in the operator's order
@@ -110,5 +110,8 @@ struct Graph {
 };
 
 bool is_host_scalar(const Graph &graph, NodeId id);
+// The same for every node at once, and for one node given the answers for those before it.
+std::vector<bool> find_host_scalars(const Graph &graph);
+bool is_host_scalar_given(const Node &node, const std::vector<bool> &earlier);
 
 }  // namespace tilewright

@@ -59,6 +59,8 @@ class Inference {
   virtual ValueType operand(int index) const = 0;
   // A number as written, which has no type of its own yet and so reads as i32 or f32.
   virtual bool is_literal(int index) const = 0;
+  // Whether the operand is a literal that `type` holds. A float type holds every literal.
+  virtual bool is_literal_of(int index, tw_type type) const = 0;
   virtual Attributes &attributes() = 0;  // may be normalised, e.g. a size derived from a sigma
   // Converts an operand as `u8(x)` and its like do; a literal just takes the type.
   virtual void convert_operand(int index, tw_type type) = 0;
@@ -88,6 +90,8 @@ struct OpSpec {
   Tolerance target_tolerance;   // between targets, for float results; zero if they are identical
   std::string example;          // a chain
   bool hidden = false;          // reached through syntax, like `+`, and not by name
+  std::string symbol;           // that syntax
+  bool keeps_literals = false;  // given only literals, it gives a literal
 };
 
 const std::vector<OpSpec> &all_operators();

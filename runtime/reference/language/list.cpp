@@ -1,9 +1,9 @@
-#include "runtime/reference/reference.h"
+#include "runtime/reference/language/families.h"
 
 namespace tilewright {
 
 References language_references() {
-  return join_references({});
+  return join_references({scalar_references, structure_references});
 }
 
 }  // namespace tilewright

@@ -1,1 +1,1 @@
-target_sources(tilewright_ir PRIVATE list.cpp)
+target_sources(tilewright_ir PRIVATE list.cpp promotion.cpp scalar.cpp structure.cpp)

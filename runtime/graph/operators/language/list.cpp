@@ -1,9 +1,9 @@
-#include "runtime/graph/operators/declare.h"
+#include "runtime/graph/operators/language/families.h"
 
 namespace tilewright {
 
 OpSpecs language_operators() {
-  return join_families({});
+  return join_families({scalar_operators, structure_operators});
 }
 
 }  // namespace tilewright

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "runtime/graph/ir.h"
+
+namespace tilewright {
+
+// Keeps the first of nodes that compute the same, sizes included, so that equal sizes are equal Dims.
+void merge_duplicates(Graph &graph);
+
+}  // namespace tilewright
