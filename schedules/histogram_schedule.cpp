@@ -73,7 +73,7 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
         .never_partition_all();
   };
   if (knobs.counters == Counters::global) {
-    total.update()
+    total.update().atomic()
         .reorder(pixels.channel, column, row, thread_x, thread_y, block_x, block_y)
         .gpu_blocks(block_x, block_y);
     return count_pixels(total.update(), thread_x);
