@@ -10,7 +10,7 @@ namespace {
 constexpr int max_depth = 16;
 constexpr size_t longest_quotation = 60;
 
-std::string shortened(std::string text, size_t length) {
+std::string shortened(const std::string &text, size_t length) {
   return text.size() <= length ? text : text.substr(0, length) + "...";
 }
 

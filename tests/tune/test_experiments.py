@@ -166,3 +166,36 @@ def test_tuners_at_once_lose_nothing(halide_run, blur_module, own_cache, tmp_pat
         sorted(entry["size"] for entry in json.loads((tmp_path / "s.json").read_text())["schedules"])
         == sizes[1:]
     )
+
+
+def test_compare_names_the_first_node_that_differs(halide_run, target, tmp_path):
+    """No kernel rounds every sine as the reference does. The last bit then decides the mask."""
+    graph = tmp_path / "waves.tw"
+    graph.write_text(
+        "input x: f32[h, w]\nangle = x * 50\nwave = sin(angle)\noutput mask = u8(i32(wave * 16777216) & 1)\n"
+    )
+    (result,) = results(halide_run("compare", graph, "--size=64x64", f"--target={target}", "--json"))
+    assert result["outputs"][0]["differing"] > 0
+    assert result["first_node"]["name"] == "wave"
+    assert result["passed"]
+
+
+def test_tune_compiles_more_variants_of_a_graph(halide_run, picture, own_cache, tmp_path):
+    chain = ["box size=3 | dilate", tmp_path / "photo.png"]
+    (result,) = results(halide_run("tune", *chain, "--budget=1", "--json"))
+    assert {trial["outcome"] for trial in result["trials"]} == {"correct"}
+    assert (
+        len(
+            {
+                value
+                for trial in result["trials"]
+                for name, value in trial["knobs"].items()
+                if name.endswith(".store")
+            }
+        )
+        > 1
+    )
+    run = halide_run(*chain, tmp_path / "out.npy", "--verbose")
+    assert "from the tuning record" in run.stderr
+    assert all(f"{name}={value}" in run.stderr for name, value in result["knobs"].items())
+    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), cv2.dilate(cv2.blur(picture, (3, 3)), None))
