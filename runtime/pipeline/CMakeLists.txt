@@ -11,3 +11,8 @@ tilewright_layer(pipeline UNITY
 
 # Apart from the rest, since halide_compile needs it and no device.
 tilewright_layer(graph_manifest SOURCES graph_manifest.cpp USES tilewright_graph tilewright_array)
+
+tilewright_layer(graph_pipeline UNITY
+  SOURCES compiler.cpp graph_pipeline.cpp module_cache.cpp
+  USES tilewright_graph_manifest tilewright_graph tilewright_pipeline tilewright_manifest tilewright_device
+       tilewright_files tilewright_array)

@@ -3,11 +3,14 @@ find_package(nlohmann_json 3.11 REQUIRED)
 
 add_executable(halide_run EXCLUDE_FROM_ALL
   batch_files.cpp batch_runner.cpp builtins.cpp call.cpp command_line.cpp devices.cpp help.cpp inputs.cpp main.cpp
-  messages.cpp outputs.cpp pipeline_source.cpp run_experiment.cpp run_many.cpp run_once.cpp)
+  messages.cpp operator_help.cpp outputs.cpp pipeline_source.cpp run_experiment.cpp run_many.cpp run_once.cpp)
 tilewright_configure(halide_run)
 target_link_libraries(halide_run PRIVATE
   tilewright_builtins tilewright_tune tilewright_graph_pipeline tilewright_graph tilewright_pipeline
   tilewright_manifest tilewright_reference tilewright_device tilewright_io tilewright_files tilewright_array
   CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_link_options(halide_run PRIVATE LINKER:--gc-sections LINKER:--as-needed)
+# As one file these compile in a fraction of the time. The two that include a heavy library stay apart.
+set_target_properties(halide_run PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(command_line.cpp devices.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")

@@ -25,9 +25,16 @@ std::vector<Array> BatchRunner::run(const std::vector<Array> &inputs) {
 
 const Call &BatchRunner::call_for(const std::vector<Array> &inputs) {
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = calls_.try_emplace(input_types_of(inputs), source_, line_, device_, inputs);
-  if (is_new && line_.verbose) std::cerr << entry->second.describe(device_);
-  return entry->second;
+  const std::vector<std::string> types = input_types_of(inputs);
+  if (refusals_.contains(types)) throw Error(refusals_.at(types));
+  try {
+    const auto [entry, is_new] = calls_.try_emplace(types, source_, line_, device_, inputs);
+    if (is_new && line_.verbose) std::cerr << entry->second.describe(device_);
+    return entry->second;
+  } catch (const Error &error) {
+    refusals_.emplace(types, error);
+    throw;
+  }
 }
 
 const Device &BatchRunner::cpu_of_this_thread() {

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <thread>
 
+#include "runtime/array/error.h"
 #include "tools/halide_run/call.h"
 
 namespace tilewright {
@@ -24,8 +25,9 @@ class BatchRunner {
   const int threads_per_call_;
   const Device device_;
 
-  std::mutex mutex_;                                // for calls on `device_`, and for the maps
-  std::map<std::vector<std::string>, Call> calls_;  // by the inputs' types
+  std::mutex mutex_;                                    // for calls on `device_`, and for the maps
+  std::map<std::vector<std::string>, Call> calls_;      // by the inputs' types
+  std::map<std::vector<std::string>, Error> refusals_;  // so that a failed compilation is tried once
   std::map<std::thread::id, Device> cpus_;
 };
 

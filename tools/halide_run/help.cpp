@@ -4,9 +4,9 @@
 #include <sstream>
 
 #include "runtime/graph/op_spec.h"
-#include "runtime/graph/operator_help.h"
 #include "tools/halide_run/commands.h"
 #include "tools/halide_run/messages.h"
+#include "tools/halide_run/operator_help.h"
 #include "tools/halide_run/pipeline_source.h"
 
 namespace tilewright {
@@ -132,15 +132,15 @@ int print_help(const std::string &name) {
   const OpSpec *op = find_operator(name);
   const bool is_operator = op != nullptr && !op->hidden;
   if (is_operator && find_builtin(name) == nullptr) {
-    std::cout << operator_help(name);
+    std::cout << operator_help(*op);
     return 0;
   }
-  const PipelineSource source(name);
+  const PipelineSource source(name, {});
   if (source.is_graph_text())
     print_interface(name, read_interface(name));
   else
     print_manifest(name, source.open({}, {}).pipeline.manifest());
-  if (is_operator) std::cout << "\nAs an operator, in chains and in graphs:\n\n" << operator_help(name);
+  if (is_operator) std::cout << "\nAs an operator, in chains and in graphs:\n\n" << operator_help(*op);
   return 0;
 }
 

@@ -26,7 +26,7 @@ Port port_of(const Interface::Entry &entry) {
 
 }  // namespace
 
-PipelineSource::PipelineSource(const std::string &argument)
+PipelineSource::PipelineSource(const std::string &argument, const Settings &parameters)
     : argument_(argument), builtin_(find_builtin(argument)) {
   if (builtin_ != nullptr || is_module(argument)) {
     compiled_ = builtin_ != nullptr ? builtin_pipeline(*builtin_) : load_module_with_reference(argument);
@@ -35,7 +35,7 @@ PipelineSource::PipelineSource(const std::string &argument)
     outputs_ = compiled_->manifest().outputs;
     return;
   }
-  const Interface interface = read_interface(argument);
+  const Interface interface = read_interface(argument, parameters);
   name_ = interface.name;
   std::ranges::transform(interface.inputs, std::back_inserter(inputs_), port_of);
   std::ranges::transform(interface.outputs, std::back_inserter(outputs_), port_of);

@@ -9,7 +9,7 @@ namespace tilewright {
 // its inputs' types are known, but its ports are known from the start.
 class PipelineSource {
  public:
-  explicit PipelineSource(const std::string &argument);
+  PipelineSource(const std::string &argument, const Settings &parameters);
 
   const std::string &name() const { return name_; }
   // For graph text these have a name, and a type and a shape as far as the text gives them.

@@ -42,7 +42,7 @@ std::vector<Array> load_given_inputs(const PipelineSource &source, const Command
 }  // namespace
 
 int run_experiment(const CommandLine &line) {
-  const PipelineSource source(line.pipeline);
+  const PipelineSource source(line.pipeline, line.parameters);
   if (source.is_copy()) fail_usage("copy has no kernels to bench, compare or tune");
   if (!source.is_graph_text() && !line.input_types.empty())
     fail_usage("--input is for graphs and chains; give " + source.name() + " a file of that type instead");

@@ -129,7 +129,7 @@ void keep_freed_memory() {
 
 int run_many(const CommandLine &line) {
   const LapTimer watch;
-  const PipelineSource source(line.pipeline);
+  const PipelineSource source(line.pipeline, line.parameters);
   const std::vector<std::string> files = files_to_process(source, line);
   const auto count = static_cast<int64_t>(files.size());
   const int workers = static_cast<int>(std::clamp<int64_t>(count, 1, line.threads));

@@ -88,7 +88,7 @@ void save_outputs(const PipelineSource &source, const std::vector<Array> &output
 }  // namespace
 
 int run_once(const CommandLine &line) {
-  const PipelineSource source(line.pipeline);
+  const PipelineSource source(line.pipeline, line.parameters);
   std::deque unnamed(line.files.begin(), line.files.end());
   const std::vector<std::string> input_names = assign_files(source.inputs(), line.named_inputs, unnamed);
   const std::vector<std::string> output_names = assign_files(source.outputs(), line.named_outputs, unnamed);
