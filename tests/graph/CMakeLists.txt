@@ -1,0 +1,3 @@
+tilewright_test(graph
+  SOURCES catalogue_test.cpp graphs.cpp
+  USES tilewright_graph tilewright_reference tilewright_ir)
