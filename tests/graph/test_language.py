@@ -25,7 +25,7 @@ def manual(repository):
 
 @pytest.fixture
 def check(run_graph, target_flag):
-    """Compiles all expressions as one graph. Each must have exactly the type, shape and values that it maps to."""
+    """Compiles all expressions as one graph. Each must give exactly the array that it maps to."""
 
     def call(inputs, expected, *arguments, preamble=""):
         names = {np.dtype(dtype): name for name, dtype in TYPES.items()}
@@ -220,7 +220,8 @@ def test_a_chain_takes_further_inputs(halide_run, tmp_path):
 def test_sizes_are_checked_at_each_call(halide_run, target_flag, tmp_path):
     graph = tmp_path / "graph.tw"
     graph.write_text(
-        'input a: u8[h, w]\ninput b: u8[h, w]\nparam n = 1\nrequire n != 2, "not two"\noutput c = (a + b)[n:]\n'
+        "input a: u8[h, w]\ninput b: u8[h, w]\nparam n = 1\n"
+        'require n != 2, "not two"\noutput c = (a + b)[n:]\n'
     )
 
     def refusal(rows, n):

@@ -1,4 +1,4 @@
-"""Seeded random graphs give the reference's results, fused and unfused. TILEWRIGHT_MATRIX=all runs many more."""
+"""Seeded random graphs give the reference's results, fused and unfused. TILEWRIGHT_MATRIX=all runs more."""
 
 import os
 import random
@@ -9,7 +9,7 @@ import pytest
 SEEDS = range(60 if os.environ.get("TILEWRIGHT_MATRIX") == "all" else 3)
 SIZES = [(1, 1), (2, 131), (67, 3), (33, 65), (129, 263)]
 
-# Each takes u8 images of one size, A and B, and gives another. No float in them is rounded differently by a target.
+# Each takes u8 images of one size, A and B, and gives another. All are exact on every target.
 STENCILS = [
     "gaussian(A, size = 3, border = BORDER)",
     "gaussian(A, size = 5, border = BORDER)",
@@ -42,8 +42,8 @@ GREY_ONLY = ["sobel(A, border = BORDER)", "equalize(A)", "threshold(A, level = l
 
 
 def random_graph(seed):
-    """Returns the text and the input's channel axis, if any. Operands are mostly the latest value, which makes
-    chains to fuse, and sometimes an earlier one, which makes forks and joins."""
+    """Returns the text and the input's channel axis, if any. Operands are mostly the latest value, which
+    makes chains to fuse, and sometimes an earlier one, which makes forks and joins."""
     choose = random.Random(seed)
     channels = choose.choice([(), (3,), (3,), (4,)])
     is_grey = not channels or choose.random() < 0.5
