@@ -1,0 +1,76 @@
+#include <iostream>
+
+#include "runtime/array/error.h"
+#include "runtime/graph/front_end.h"
+#include "runtime/graph/ir_text.h"
+#include "runtime/io/atomic_file.h"
+#include "tools/halide_compile/graph_blueprint.h"
+#include "tools/halide_compile/link.h"
+#include "tools/halide_compile/variants.h"
+#include "tools/kernel_builder/build.h"
+
+namespace tilewright {
+namespace {
+
+namespace fs = std::filesystem;
+
+// The listing of the default variant.
+std::string listing(Blueprint blueprint, const std::string &extension) {
+  if (blueprint.manifest.targets.size() > 1)
+    throw Error("a listing is of one target; name it with --target", Failure::usage);
+  blueprint.manifest.targets.begin()->second.variants.resize(1);
+  const TemporaryFolder folder;
+  return read_file(write_listings(blueprint, folder / "listings").front().string() + extension);
+}
+
+// In the syntax of make, which is what CMake reads.
+std::string dependency_rule(const Graph &graph, const fs::path &target) {
+  const auto escaped = [](const fs::path &path) {
+    std::string text;
+    for (const char c : fs::absolute(path).string())
+      text += c == '$' ? "$$" : (c == ' ' || c == '#' ? "\\" : "") + std::string(1, c);
+    return text;
+  };
+  std::string rule = escaped(target) + ":";
+  for (const Source &source : graph.sources)
+    if (fs::is_regular_file(source.path)) rule += " " + escaped(source.path);
+  return rule + "\n";
+}
+
+void compile(const CompileOptions &options) {
+  const bool is_text = options.emit == "ir" || options.emit == "dot";
+  if (!options.after.empty() && !is_text)
+    throw Error("--after is for --emit=ir and --emit=dot", Failure::usage);
+  Graph graph = build_graph({options.pipeline, options.overrides, options.input_types, {}, options.after});
+  if (!options.name.empty()) graph.name = options.name;
+  const auto output_or = [&](const std::string &otherwise) {
+    return options.output.empty() ? otherwise : options.output;
+  };
+  if (is_text) {
+    if (!options.knobs.empty())
+      graph = grouped_as(graph, blueprint_of(graph, options).manifest.targets.begin()->second.variants[0]);
+    return write_file(output_or("-"), options.emit == "ir" ? print_ir(graph) : print_dot(graph));
+  }
+
+  const Blueprint blueprint = blueprint_of(graph, options);
+  if (options.emit == "module") return make_module(blueprint, output_or(graph.name + ".so"));
+  if (options.emit == "static") return make_static_library(blueprint, output_or("."));
+  if (options.emit == "loops") return write_file(output_or("-"), listing(blueprint, ".loops.txt"));
+  if (options.emit == "html") return write_file(output_or("-"), listing(blueprint, ".html"));
+  const TemporaryFolder objects;
+  const fs::path folder = output_or(".");
+  write_parts(blueprint, build_pipeline(blueprint, objects), folder);
+  write_file(folder / (graph.name + ".d"), dependency_rule(graph, folder / (graph.name + ".o")));
+}
+
+}  // namespace
+}  // namespace tilewright
+
+int main(int argc, char **argv) try {
+  if (const auto options = tilewright::parse_command_line(argc, argv)) tilewright::compile(*options);
+  return 0;
+} catch (const std::exception &error) {
+  std::cerr << "halide_compile: " << error.what() << '\n';
+  const auto *ours = dynamic_cast<const tilewright::Error *>(&error);
+  return static_cast<int>(ours != nullptr ? ours->failure() : tilewright::Failure::failed);
+}

@@ -1,0 +1,72 @@
+#include "tools/halide_compile/options.h"
+
+#include <CLI/CLI.hpp>
+
+#include "runtime/array/error.h"
+#include "runtime/graph/front_end.h"
+
+namespace tilewright {
+namespace {
+
+std::map<std::string, std::string> settings_of(const std::vector<std::string> &words) {
+  std::map<std::string, std::string> settings;
+  for (const std::string &word : words) {
+    const size_t equals = word.find('=');
+    if (equals == std::string::npos || equals == 0)
+      throw Error("expected name=value, not '" + word + "'", Failure::usage);
+    if (!settings.emplace(word.substr(0, equals), word.substr(equals + 1)).second)
+      throw Error(word.substr(0, equals) + " is given twice", Failure::usage);
+  }
+  return settings;
+}
+
+}  // namespace
+
+std::optional<CompileOptions> parse_command_line(int argc, char **argv) {
+  CompileOptions options;
+  std::vector<std::string> overrides, knobs;
+  CLI::App app("Compiles a graph ahead of time, into a module for halide_run or a static library.",
+               "halide_compile");
+  app.set_version_flag("--version", "halide_compile " TILEWRIGHT_VERSION);
+  app.add_option("PIPELINE", options.pipeline, "A graph file, a chain, a library job or an operator")
+      ->required();
+  app.add_option("SETTINGS", overrides, "name=value, for the graph's consts");
+  // The form that tilewright_add_pipeline asks for is not part of the command line's promise.
+  app.add_option("--emit", options.emit, "What to make")
+      ->required()
+      ->check(CLI::IsMember({"module", "static", "ir", "dot", "loops", "html", "cmake"})
+                  .description("{module,static,ir,dot,loops,html}"));
+  app.add_option("-o,--output", options.output,
+                 "The file, or for static the folder; text goes to standard output");
+  app.add_option("--input", options.input_types,
+                 "The type of each input that the text leaves open: u8[h,w,3]")
+      ->allow_extra_args(false);
+  app.add_option("--target", options.targets, "Any of cpu,cuda,opencl")
+      ->delimiter(',')
+      ->allow_extra_args(false)
+      ->check(CLI::IsMember({"cpu", "cuda", "opencl"}));
+  app.add_option("--name", options.name, "The pipeline's name, and that of its C function");
+  app.add_option("--schedule", options.schedule, "A schedule file to compile in");
+  app.add_option("--knob", knobs, "name=value, to set a knob's default")->allow_extra_args(false);
+  app.add_option("--variants", options.variants, "How many settings of the build-time knobs to compile")
+      ->check(CLI::Range(1, 64));
+  app.add_option("--after", options.after, "For ir and dot: the pass to stop after")
+      ->check(CLI::IsMember(pass_names()));
+  app.add_option("--arch", options.arch, "The processor, if not this machine's")
+      ->check(CLI::IsMember({"x86-64", "arm64"}));
+  app.add_option("--cpu", options.cpu, "The x86 level to compile for; with all, it is chosen at run time")
+      ->check(CLI::IsMember({"all", "baseline", "avx2", "avx512"}));
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success &request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError &error) {
+    throw Error(std::string(error.what()) + "; see halide_compile --help", Failure::usage);
+  }
+  options.overrides = settings_of(overrides);
+  options.knobs = settings_of(knobs);
+  return options;
+}
+
+}  // namespace tilewright
