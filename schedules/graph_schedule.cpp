@@ -69,7 +69,7 @@ class GroupScheduler {
     store_whole(tiles.output, is_output);
     if (!target_.has_gpu_feature()) {
       if (!is_separable_resample(group_.nodes.back().stages))
-        schedule_cpu_tiles(tiles, {knob("tile_x"), knob("tile_y")}, target_);
+        schedule_cpu_tiles(tiles, {knob("tile_x"), knob("tile_y"), cpu_lanes()}, target_);
       return;
     }
 
@@ -92,6 +92,12 @@ class GroupScheduler {
     if (given != knobs_.run_time.end()) return given->second;
     const std::vector<Knob> knobs = group_knobs(graph_, root_, target_.has_gpu_feature());
     return std::ranges::find(knobs, name, &Knob::name)->default_value;
+  }
+
+  // Gathers need an i32 index for each lane, so a whole register of u8 results would spill.
+  int cpu_lanes() const {
+    const std::set<OpClass> classes = classes_in(graph_, root_);
+    return classes.contains(OpClass::resample) && !classes.contains(OpClass::stencil) ? 16 : 0;
   }
 
   int build_time_knob(const std::string &name) const {
