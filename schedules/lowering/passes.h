@@ -37,6 +37,10 @@ Halide::Internal::Stmt vectorize_rows(const Halide::Internal::Stmt &statement);
 // Turns a CPU's gathers of neighbouring elements into one short load for each lane.
 Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
 
+// Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives each the
+// smallest scope that holds its uses, so that the code between two barriers stands alone.
+Halide::Internal::Stmt sink_allocations(const Halide::Internal::Stmt &statement);
+
 // Unrolls a GPU thread's short loops and gives it two bodies. The fast one is for threads that touch no edge
 // in buffers that are aligned: it has wide loads and stores, and no guards.
 Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement,
