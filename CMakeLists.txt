@@ -1,6 +1,7 @@
 cmake_minimum_required(VERSION 3.28)
 project(Tilewright VERSION 0.1.0 LANGUAGES C CXX)
 
+option(TILEWRIGHT_HALIDE_RUN "Build halide_run, which needs the image libraries" ${PROJECT_IS_TOP_LEVEL})
 option(TILEWRIGHT_TESTS "Build the tests" OFF)
 option(TILEWRIGHT_WARNINGS_AS_ERRORS "Treat compiler warnings as errors" OFF)
 
@@ -18,6 +19,10 @@ add_subdirectory(runtime)
 add_subdirectory(generators)
 add_subdirectory(schedules)
 add_subdirectory(tools)
+
+if(PROJECT_IS_TOP_LEVEL AND TILEWRIGHT_HALIDE_RUN)
+  include(tools/cmake/Install.cmake)
+endif()
 
 if(TILEWRIGHT_TESTS)
   enable_testing()

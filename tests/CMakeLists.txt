@@ -13,6 +13,7 @@ function(tilewright_test name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(consumers)
 add_subdirectory(io)
 add_subdirectory(graph)
 add_subdirectory(reference)

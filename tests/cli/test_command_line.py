@@ -3,6 +3,7 @@
 import json
 import re
 import subprocess
+import sys
 
 import matplotlib
 import numpy as np
@@ -219,3 +220,9 @@ def test_the_program_needs_no_compiler_or_gpu_library(halide_run):
 def test_the_program_is_at_most_5_mb_stripped(halide_run, tmp_path):
     subprocess.run(["strip", "-o", "stripped", halide_run.path], check=True)
     assert (tmp_path / "stripped").stat().st_size <= 5_000_000
+
+
+def test_the_operator_reference_is_up_to_date(halide_run, repository):
+    command = [sys.executable, repository / "tools/operator_reference.py", halide_run.path]
+    page = subprocess.run(command, capture_output=True, text=True, check=True).stdout
+    assert page == (repository / "docs/operators.md").read_text(), "run tools/operator_reference.py"

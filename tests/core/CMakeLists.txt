@@ -4,7 +4,7 @@ find_package(Threads REQUIRED)
 tilewright_test(core
   SOURCES
     bridge_checks_test.cpp bridge_choice_test.cpp context_test.cpp device_test.cpp dlpack_test.cpp recorder.cpp
-    thread_pool_test.cpp
+    opencl_build_test.cpp thread_pool_test.cpp
   USES tilewright_bridge tilewright_device tilewright_core dlpack::dlpack)
 
 foreach(name IN ITEMS staged mixed)

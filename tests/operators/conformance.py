@@ -64,10 +64,12 @@ class Case:
     results: int = 1
     # The one image of a known-value case, which every sample includes.
     given: np.ndarray | None = None
+    # The name under which it is sampled, if not that of the first call in the expression.
+    group: str = ""
 
     @property
     def operator(self):
-        return re.search(r"(\w+)\(", self.expression)[1]
+        return self.group or re.search(r"(\w+)\(", self.expression)[1]
 
     @property
     def images(self):

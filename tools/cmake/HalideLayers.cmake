@@ -1,3 +1,19 @@
+# A project that fetches Tilewright expects it to bring what it needs. Halide's makers publish it on PyPI.
+if(NOT PROJECT_IS_TOP_LEVEL)
+  find_package(Halide 21 QUIET GLOBAL)
+  if(NOT Halide_FOUND)
+    set(wheel "${PROJECT_BINARY_DIR}/halide-wheel")
+    find_package(Python3 REQUIRED COMPONENTS Interpreter)
+    message(STATUS "Tilewright: no Halide 21 was found; installing its wheel into ${wheel}")
+    execute_process(
+      COMMAND "${Python3_EXECUTABLE}" -m pip install --quiet --no-deps --only-binary=:all: --upgrade
+        --target "${wheel}" halide==21.0.0
+      COMMAND_ERROR_IS_FATAL ANY)
+    file(GLOB found "${wheel}/halide/lib*/cmake/Halide")
+    set(Halide_DIR "${found}" CACHE PATH "Halide's CMake package" FORCE)
+    set(HalideHelpers_DIR "${found}Helpers" CACHE PATH "Halide's CMake helpers" FORCE)
+  endif()
+endif()
 find_package(Halide 21 REQUIRED GLOBAL)
 
 # Parsing Halide.h is most of the cost of compiling a file that uses it, so it is parsed once. These files only

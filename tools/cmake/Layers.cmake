@@ -8,6 +8,8 @@ function(tilewright_configure target)
   # The reference must round after every multiplication, as the kernels do.
   target_compile_options(${target} PRIVATE
     -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off -ffunction-sections -fdata-sections)
+  # GCC 12 sees overlapping copies in "text" + std::string (its bug 105651).
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endfunction()
 
 # One layer of the architecture: a static library named tilewright_<name>. UNITY compiles its sources as one

@@ -1,7 +1,7 @@
 find_package(CLI11 2.1 REQUIRED)
 find_package(nlohmann_json 3.11 REQUIRED)
 
-add_executable(halide_run EXCLUDE_FROM_ALL
+add_executable(halide_run
   batch_files.cpp batch_runner.cpp builtins.cpp call.cpp command_line.cpp devices.cpp help.cpp inputs.cpp main.cpp
   messages.cpp operator_help.cpp outputs.cpp pipeline_source.cpp run_experiment.cpp run_many.cpp run_once.cpp)
 tilewright_configure(halide_run)

@@ -23,6 +23,13 @@ TypeExpression parse_type(const Diagnostics &diagnostics, int source) {
 
 Module Grammar::module() {
   Module module{tokens_.first_comment()};
+  tokens_.skip_newlines();
+  if (at_keyword("version")) {
+    tokens_.take();
+    if (tokens_.peek().text != "1") tokens_.fail_expected("1, the only version of the language in this release");
+    tokens_.take();
+    end_statement();
+  }
   for (tokens_.skip_newlines(); !tokens_.at(Token::Kind::end); tokens_.skip_newlines()) {
     if (at_keyword("import")) {
       tokens_.take();
