@@ -2,8 +2,8 @@
 tilewright_halide_layer(lowering
   SOURCES
     lowering/adapt_to_cuda.cpp lowering/adapt_to_opencl.cpp lowering/gather_windows.cpp lowering/index_form.cpp
-    lowering/passes.cpp
-    lowering/promote_arithmetic.cpp lowering/row_rewrites.cpp
+    lowering/passes.cpp lowering/privatize_counters.cpp
+    lowering/promote_arithmetic.cpp lowering/row_rewrites.cpp lowering/separate_barriers.cpp
     lowering/sink_allocations.cpp lowering/skip_finished_trips.cpp lowering/specialize_threads.cpp
     lowering/split_margins.cpp lowering/straight_line.cpp lowering/use_dot_products.cpp lowering/vectorize_rows.cpp
     lowering/widen_accesses.cpp

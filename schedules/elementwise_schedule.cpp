@@ -41,16 +41,14 @@ void schedule_elementwise(Func result, const std::vector<OutputImageParam> &buff
   }
 
   const int columns = 16 / bytes;
-  const Expr flat = output.dim(1).extent() == 1 && output.dim(2).extent() == 1;
-  Halide::Stage rows = result.specialize(dense);
-  rows.split(loops.x, loops.x, Var(lowering::short_loop(0, columns)), columns, guard)
+  result.specialize(dense)
+      .split(loops.x, loops.x, Var(lowering::short_loop(0, columns)), columns, guard)
       .split(loops.x, loops.column, loops.thread_x, knobs.block_x, guard)
       .fuse(loops.column, loops.y, loops.task)
       .fuse(loops.task, loops.z, loops.task)
       .gpu_threads(loops.thread_x)
       .gpu_blocks(loops.task)
       .never_partition_all();
-  rows.specialize(flat);
   loops.tile(result, 16, 16).gpu_threads(loops.x, loops.y).gpu_blocks(loops.task);
 }
 

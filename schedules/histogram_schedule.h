@@ -17,7 +17,7 @@ enum class Counters {
 
 struct GpuCounts {
   Counters counters = Counters::lanes;
-  Halide::Expr block_x, block_y;  // threads; `lanes` always has 32 along x
+  Halide::Expr block_x, block_y;  // threads
   Halide::Expr blocks;            // roughly, in the whole grid
 };
 void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs);

@@ -12,13 +12,12 @@ void schedule_update(Halide::Stage update, const Target &target) {
   std::string outermost;
   for (const Internal::Dim &loop : update.get_schedule().dims())
     if (!loop.is_rvar() && loop.var != Var::outermost().name()) outermost = loop.var;
-  const Var axis(outermost), block("block"), thread("thread");
-  if (!target.has_gpu_feature())
-    outermost.empty() ? update.unscheduled() : void(update.parallel(axis));
-  else if (outermost.empty())
-    update.gpu_single_thread();
+  if (outermost.empty())
+    target.has_gpu_feature() ? void(update.gpu_single_thread()) : update.unscheduled();
+  else if (target.has_gpu_feature())
+    update.gpu_tile(Var(outermost), Var("block"), Var("thread"), 32, TailStrategy::GuardWithIf);
   else
-    update.gpu_tile(axis, block, thread, 32, TailStrategy::GuardWithIf);
+    update.parallel(Var(outermost));
 }
 
 // A table of histograms, one a row, each counted over a rectangle of pixels.

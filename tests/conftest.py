@@ -7,6 +7,7 @@ TILEWRIGHT_TEST_CACHE  a module cache to keep between runs (default: a fresh one
 
 import json
 import os
+import shlex
 import subprocess
 from pathlib import Path
 
@@ -24,7 +25,7 @@ class Program:
     def __init__(self, name):
         self.path = BIN / name
 
-    def __call__(self, *arguments, status=0, env=None, text=True, timeout=600, **options):
+    def __call__(self, *arguments, status=0, env=None, text=True, timeout=int(os.environ.get("TMO",300)), **options):
         command = [str(self.path), *map(str, arguments)]
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)
@@ -34,7 +35,7 @@ class Program:
             command, env=environment, text=text, timeout=timeout, stderr=subprocess.PIPE, check=False, **options
         )
         if status is not None:
-            assert result.returncode == status, f"{command} gave status {result.returncode}:\n{result.stderr}"
+            assert result.returncode == status, f"status {result.returncode}: {result.stderr}from {shlex.join(command)}"
         return result
 
 

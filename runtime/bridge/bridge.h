@@ -10,7 +10,7 @@
 extern "C" {
 #endif
 
-#define TW_MAX_PORTS 32 /* inputs and outputs together */
+#define TW_MAX_PORTS 64 /* inputs and outputs together */
 #define TW_MAX_PARAMETERS 64
 #define TW_MAX_KNOBS 256
 #define TW_ANY (-1)

@@ -13,8 +13,10 @@ std::string element_text(const Array &array, const Index &index) {
   if (array.type() == TW_I64) return print(array.at<int64_t>(index));
   const double number = array.number(index);
   if (std::isnan(number)) return "nan";  // whatever its sign, which differs between devices
-  if (array.type() == TW_F64) return print(number);
-  return is_float(array.type()) ? print(static_cast<float>(number)) : print(static_cast<int64_t>(number));
+  // The shortest form of 100000 would be 1e+05.
+  if (number == std::trunc(number) && std::abs(number) < 1e15 && (number != 0 || !std::signbit(number)))
+    return print(static_cast<int64_t>(number));
+  return array.type() == TW_F64 ? print(number) : print(static_cast<float>(number));
 }
 
 void write_csv(AtomicFile &file, const Array &array) {

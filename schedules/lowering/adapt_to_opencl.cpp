@@ -36,10 +36,9 @@ class HalfAsBits : public IRMutator {
   }
   Expr visit(const Cast *op) override {
     Expr value = mutate(op->value);
-    if (is_half(op->value.type())) value = simplify(float16_to_float32(reinterpret(op->value.type(), value)));
+    if (is_half(op->value.type())) value = mutate(float16_to_float32(reinterpret(op->value.type(), value)));
     if (!is_half(op->type)) return cast(op->type, value);
-    return simplify(
-        reinterpret(storage_type(op->type), float32_to_float16(cast(op->type.with_bits(32), value))));
+    return mutate(float32_to_float16(cast(op->type.with_bits(32), value)));
   }
   Stmt visit(const Allocate *op) override {
     return Allocate::make(op->name, storage_type(op->type), op->memory_type, op->extents, op->condition,
@@ -74,9 +73,20 @@ class OpenClAdapter : public IRMutator {
     return Store::make(op->name, mutate(op->value), offset_index(op->name, op->value.type(), op->index),
                        op->param, mutate(op->predicate), alignment(op->param, op->alignment));
   }
-  // Halide's C printer would round the constant to f32.
+  // Halide's C printer takes no care of an unsigned zero divisor.
+  template <typename Division>
+  Expr divide(const Division *op) {
+    if (!op->type.is_uint() || is_positive_const(op->b)) return IRMutator::visit(op);
+    const std::string name = unique_name('d');
+    const Expr divisor = Variable::make(op->type, name);
+    return Let::make(name, mutate(op->b),
+                     select(divisor == 0, make_zero(op->type), Division::make(mutate(op->a), max(divisor, 1))));
+  }
+  Expr visit(const Div *op) override { return divide(op); }
+  Expr visit(const Mod *op) override { return divide(op); }
+  // It would print the constant as an f32.
   Expr visit(const FloatImm *op) override {
-    if (op->type.bits() != 64 || static_cast<float>(op->value) == op->value) return op;
+    if (op->type.bits() != 64) return op;
     return Reinterpret::make(op->type, make_const(UInt(64), std::bit_cast<uint64_t>(op->value)));
   }
   Expr visit(const Call *op) override {

@@ -63,9 +63,9 @@ class AllPasses : public IRMutator {
 
   using IRMutator::mutate;
   Stmt mutate(const Stmt &statement) override {
-    Stmt result = skip_finished_trips(Preparer().mutate(statement));
+    Stmt result = skip_finished_trips(Preparer().mutate(privatize_counters(statement)));
     result = gather_windows(vectorize_rows(split_margins(result)));
-    if (target_.has_gpu_feature()) result = specialize_threads(sink_allocations(result), target_);
+    if (target_.has_gpu_feature()) result = specialize_threads(separate_barriers(sink_allocations(result)), target_);
     if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);
     if (target_.has_feature(Target::OpenCL)) result = adapt_to_opencl(result);
     return define_device_addresses(expand_intrinsics(result));

@@ -23,6 +23,15 @@ bool is_vector_loop(const Halide::Internal::For &loop);
 std::string short_loop(int dimension, int extent);
 std::string fill_loop(int dimension, int extent);
 
+// The name for a loop over GPU blocks whose threads do nothing but add 1 to u32 counters, atomically. `copies`
+// is a power of two.
+std::string private_counters_loop(int bins, int copies);
+
+// Gives each block of a private_counters_loop its own counters in shared memory, and adds them to the global
+// ones at the end. rfactor can say the same, but it puts the barriers inside the guards of the image's edges,
+// and has the host visit every block to size the shared memory.
+Halide::Internal::Stmt privatize_counters(const Halide::Internal::Stmt &statement);
+
 // Nests each loop_while loop in two more that test the same condition, so that few empty trips follow the
 // exit.
 Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &statement);
@@ -40,6 +49,10 @@ Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
 // Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives each the
 // smallest scope that holds its uses, so that the code between two barriers stands alone.
 Halide::Internal::Stmt sink_allocations(const Halide::Internal::Stmt &statement);
+
+// Halide leaves a barrier inside the test that its block has any work. This repeats such tests, and the lets
+// about them, between the barriers instead: PoCL miscompiles a conditional barrier.
+Halide::Internal::Stmt separate_barriers(const Halide::Internal::Stmt &statement);
 
 // Unrolls a GPU thread's short loops and gives it two bodies. The fast one is for threads that touch no edge
 // in buffers that are aligned: it has wide loads and stores, and no guards.

@@ -246,7 +246,7 @@ def check_letterbox(*command):
 def test_letterbox_for_cpu_and_cuda_is_under_a_megabyte_and_needs_only_libc(prefix, tmp_path, targets):
     program = link_letterbox(prefix, tmp_path, ["cc"], "--target=cpu,cuda")
     assert program.stat().st_size <= 1_000_000
-    assert needed_libraries(program) <= {"libc.so.6", "libm.so.6", "libdl.so.2", "libpthread.so.0"}
+    assert all(re.match(r"(lib(c|m|dl|pthread)\.so|ld-linux)", name) for name in needed_libraries(program))
     for target in {"auto", *targets} - {"opencl"}:
         check_letterbox(program, target)
 

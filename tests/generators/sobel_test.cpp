@@ -79,8 +79,8 @@ TEST_P(Sobel, ServesVeryWideAndVeryTallImages) {
   expect_reference(sobel_pipeline, {quieter(random_array(TW_U8, {600'011, 2}))}, {}, {}, &thin);
 }
 
-TEST_P(Sobel, RefusesAValidBorderThatLeavesNothing) {
-  EXPECT_THROW(run(sobel_pipeline, {random_array(TW_U8, {2, 9})}, {{"border", "valid"}}), Error);
+TEST_P(Sobel, RefusesAValidBorderThatLeavesANegativeSize) {
+  EXPECT_THROW(run(sobel_pipeline, {random_array(TW_U8, {1, 9})}, {{"border", "valid"}}), Error);
 }
 
 TEST_P(Sobel, EqualsTheReferenceOnPhotographs) {

@@ -100,7 +100,14 @@ CASES = [
     convert_case("u16", "f64", 0.1, 0.2, np.float64),
     *(
         Case(f"{name}(image, other)", pair(getattr(cv2, name)), (*IMAGE_TYPES, "i16"))
-        for name in ("add", "subtract", "multiply", "divide", "absdiff")
+        for name in ("add", "subtract", "divide", "absdiff")
+    ),
+    Case("multiply(image, other)", pair(cv2.multiply), ("u8", "i16", "f32")),
+    # At the end of a row, OpenCV's product of two u16 overflows an int, unless it is asked for in floats.
+    Case(
+        "multiply(image, other)",
+        pair(lambda a, b: cv2.multiply(a, b, dtype=cv2.CV_64F).clip(0, 65535).astype(np.uint16)),
+        ("u16",),
     ),
     *(
         Case(f"{name}(image, other)", getattr(np, name), ("i32", "u32", "i64", "f16", "f64"), (1,))

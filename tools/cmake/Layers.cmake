@@ -12,12 +12,21 @@ function(tilewright_configure target)
   target_compile_options(${target} PRIVATE $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-restrict>)
 endfunction()
 
+# For code that touches no pixel.
+function(tilewright_optimise_for_size target)
+  target_compile_options(${target} PRIVATE $<$<CONFIG:Release>:-Os>
+    $<$<COMPILE_LANG_AND_ID:CXX,GNU>:-Wno-maybe-uninitialized>)  # which is wrong about std::optional at -Os
+endfunction()
+
 # One layer of the architecture: a static library named tilewright_<name>. UNITY compiles its sources as one
-# file, which takes a fraction of the time where library headers are most of the work.
+# file, which takes a fraction of the time where library headers are most of the work. SMALL optimises for size.
 function(tilewright_layer name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "UNITY" "" "SOURCES;USES")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "SMALL;UNITY" "" "SOURCES;USES")
   add_library(tilewright_${name} STATIC ${arg_SOURCES})
   target_link_libraries(tilewright_${name} PRIVATE ${arg_USES})
   set_target_properties(tilewright_${name} PROPERTIES UNITY_BUILD ${arg_UNITY} UNITY_BUILD_BATCH_SIZE 0)
   tilewright_configure(tilewright_${name})
+  if(arg_SMALL)
+    tilewright_optimise_for_size(tilewright_${name})
+  endif()
 endfunction()

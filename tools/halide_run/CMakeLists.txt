@@ -5,6 +5,7 @@ add_executable(halide_run
   batch_files.cpp batch_runner.cpp builtins.cpp call.cpp command_line.cpp devices.cpp help.cpp inputs.cpp main.cpp
   messages.cpp operator_help.cpp outputs.cpp pipeline_source.cpp run_experiment.cpp run_many.cpp run_once.cpp)
 tilewright_configure(halide_run)
+tilewright_optimise_for_size(halide_run)
 target_link_libraries(halide_run PRIVATE
   tilewright_builtins tilewright_tune tilewright_graph_pipeline tilewright_graph tilewright_pipeline
   tilewright_manifest tilewright_reference tilewright_device tilewright_io tilewright_files tilewright_array

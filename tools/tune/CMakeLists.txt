@@ -1,7 +1,7 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 find_package(Threads REQUIRED)
 
-tilewright_layer(tune UNITY
+tilewright_layer(tune SMALL UNITY
   SOURCES
     difference.cpp oracle.cpp stopwatch.cpp text.cpp workload.cpp
     bench.cpp copy_bandwidth.cpp
