@@ -22,6 +22,12 @@ Expr round_to_integer(Type type, const Expr &value) {
   return select(round(raised) >= real(end), type.max(), cast(type, round(raised)));
 }
 
+// Where no instruction does this, Halide turns NaN into infinity.
+Expr to_half(const Expr &value) {
+  const Expr bits = reinterpret<uint16_t>(cast(Float(16), value));
+  return reinterpret(Float(16), bits | select(is_nan(value), cast<uint16_t>(0x200), cast<uint16_t>(0)));
+}
+
 }  // namespace
 
 Expr convert_element(Type type, const Expr &value) {
@@ -29,7 +35,7 @@ Expr convert_element(Type type, const Expr &value) {
   if (from == type) return value;
   if (from == Float(16)) return convert_element(type, cast<float>(value));
   if (type.is_bool()) return !(value == Internal::make_zero(from));
-  if (type == Float(16) && !from.is_float()) return cast(type, cast<float>(value));
+  if (type == Float(16)) return from.is_float() ? to_half(value) : cast(type, cast<float>(value));
   if (type.is_float() || from.is_bool()) return cast(type, value);
   return from.is_float() ? round_to_integer(type, value) : saturating_cast(type, value);
 }

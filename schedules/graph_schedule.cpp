@@ -75,12 +75,15 @@ class GroupScheduler {
 
     GpuTile tile{knob("block_x"), knob("block_y"), build_time_knob("columns"), build_time_knob("rows")};
     int radius = 0;
-    for (const TileStage &member : tiles.stages)
-      radius = std::max({radius, member.stage.radius_x, member.stage.radius_y});
-    tile.shared = radius >= least_radius_for_shared_passes ||
-                  std::ranges::any_of(group_.nodes, [&](const LoweredNode &node) {
-                    return graph_.nodes[node.id].storage == Storage::shared;
-                  });
+    for (const LoweredNode &node : group_.nodes) {
+      const Node &declared = graph_.nodes[node.id];
+      tile.shared |= declared.storage == Storage::shared;
+      if (declared.op->op_class != OpClass::stencil) continue;
+      const Radius own = declared.op->radius(declared.attributes);
+      radius = std::max({radius, own.x, own.y});
+      tile.shared |= std::ranges::count(node.stages, Role::padded, &Stage::role) > 1;
+    }
+    tile.shared |= radius >= least_radius_for_shared_passes;
     if (radius > widest_shared_radius) spill(tiles);
     if (!tile.shared) inline_leading_nodes(tiles);
     schedule_gpu_tiles(tiles, tile);

@@ -84,7 +84,12 @@ class OpenClAdapter : public IRMutator {
   }
   Expr visit(const Div *op) override { return divide(op); }
   Expr visit(const Mod *op) override { return divide(op); }
-  // It would print the constant as an f32.
+  // It would print the least i32 as the negation of a long.
+  Expr visit(const IntImm *op) override {
+    if (op->type != Int(32) || op->value != INT32_MIN) return op;
+    return Reinterpret::make(op->type, make_const(UInt(32), uint64_t{1} << 31));
+  }
+  // And an f64 constant as an f32.
   Expr visit(const FloatImm *op) override {
     if (op->type.bits() != 64) return op;
     return Reinterpret::make(op->type, make_const(UInt(64), std::bit_cast<uint64_t>(op->value)));

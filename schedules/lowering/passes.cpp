@@ -1,5 +1,6 @@
 #include "schedules/lowering/passes.h"
 
+#include <fstream>  // TEMP
 #include "generators/intrinsics.h"
 #include "schedules/lowering/index_form.h"
 
@@ -40,6 +41,8 @@ class Preparer : public IRMutator {
 
   Expr visit(const Call *op) override {
     if (op->name == intrinsic::reach) return mutate(op->args[0]);
+    // Halide expands a pure call into its own approximation, which knows neither infinity nor NaN.
+    if (op->name == "pow_f32") return Call::make(op->type, op->name, {mutate(op->args[0]), mutate(op->args[1])}, Call::Extern);
     if (!op->is_intrinsic(Call::strict_le)) return IRMutator::visit(op);
     // For x86, Halide 21 writes a <= b as !(a > b), which is true of NaN. LLVM makes one comparison of these
     // two.
@@ -65,9 +68,11 @@ class AllPasses : public IRMutator {
   Stmt mutate(const Stmt &statement) override {
     Stmt result = skip_finished_trips(Preparer().mutate(privatize_counters(statement)));
     result = gather_windows(vectorize_rows(split_margins(result)));
-    if (target_.has_gpu_feature()) result = specialize_threads(separate_barriers(sink_allocations(result)), target_);
+    if (target_.has_gpu_feature())
+      result = free_allocations(specialize_threads(separate_barriers(sink_allocations(result)), target_));
     if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);
     if (target_.has_feature(Target::OpenCL)) result = adapt_to_opencl(result);
+    if (getenv("TW_DUMP")) std::ofstream("/tmp/x/d") << result;  // TEMP
     return define_device_addresses(expand_intrinsics(result));
   }
 

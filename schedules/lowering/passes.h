@@ -47,8 +47,10 @@ Halide::Internal::Stmt vectorize_rows(const Halide::Internal::Stmt &statement);
 Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
 
 // Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives each the
-// smallest scope that holds its uses, so that the code between two barriers stands alone.
+// smallest scope that holds its uses, so that the code between two barriers stands alone. They stay unfreed,
+// so that later passes may copy any part of a kernel, until free_allocations.
 Halide::Internal::Stmt sink_allocations(const Halide::Internal::Stmt &statement);
+Halide::Internal::Stmt free_allocations(const Halide::Internal::Stmt &statement);
 
 // Halide leaves a barrier inside the test that its block has any work. This repeats such tests, and the lets
 // about them, between the barriers instead: PoCL miscompiles a conditional barrier.

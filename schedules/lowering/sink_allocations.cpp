@@ -13,8 +13,7 @@ bool uses(const Stmt &statement, const std::string &buffer) {
 }
 
 Stmt wrap(const Allocate &array, const Stmt &body) {
-  return Allocate::make(array.name, array.type, array.memory_type, array.extents, array.condition,
-                        Block::make(body, Free::make(array.name)));
+  return Allocate::make(array.name, array.type, array.memory_type, array.extents, array.condition, body);
 }
 
 Stmt sink(const Allocate &array, const Stmt &statement) {
@@ -56,7 +55,19 @@ class AllocationSinker : public IRMutator {
   }
 };
 
+class Freer : public IRMutator {
+  using IRMutator::visit;
+
+  Stmt visit(const Allocate *op) override {
+    return wrap(*op, Block::make(mutate(op->body), Free::make(op->name)));
+  }
+};
+
 }  // namespace
+
+Stmt free_allocations(const Stmt &statement) {
+  return for_each_kernel(statement, [](const Stmt &kernel) { return Freer().mutate(kernel); });
+}
 
 Stmt sink_allocations(const Stmt &statement) {
   return for_each_kernel(statement, [](const Stmt &kernel) { return AllocationSinker().mutate(kernel); });

@@ -10,6 +10,8 @@ using namespace Halide::Internal;
 
 // The most stores in a fast body.
 constexpr int64_t unroll_budget = 1024;
+// And the most trips of a loop that a schedule has not marked as short.
+constexpr int64_t longest_unrolled_loop = 64;
 
 constexpr std::string_view short_tag = "tw_short_";
 constexpr std::string_view fill_tag = "_fill";
@@ -18,7 +20,8 @@ std::optional<int64_t> trip_count(const For &loop) {
   const size_t tag = loop.name.find(short_tag);
   if (tag != std::string::npos) return std::stoi(loop.name.substr(tag + short_tag.size()));
   const auto extent = as_const_int(simplify(loop.extent));
-  return loop.for_type == ForType::Serial && extent > 0 ? extent : std::nullopt;
+  const bool is_short = loop.for_type == ForType::Serial && extent > 0 && extent <= longest_unrolled_loop;
+  return is_short ? extent : std::nullopt;
 }
 
 // What a statement would be with all its loops unrolled.

@@ -58,7 +58,6 @@ class Flattener : public IRMutator {
         line.allocations[allocate->name] = allocate;
       else
         registers_[allocate->name].clear();
-      own_.insert(allocate->name);
       append(allocate->body);
     } else if (const auto *store = statement.as<Store>();
                store != nullptr && registers_.contains(store->name)) {
@@ -94,11 +93,9 @@ class Flattener : public IRMutator {
     if (!registers_.contains(op->name)) return IRMutator::visit(op);
     return registers_[op->name].try_emplace(op->index.as<IntImm>()->value, make_zero(op->type)).first->second;
   }
-  Stmt visit(const Free *op) override { return own_.contains(op->name) ? Evaluate::make(0) : op; }
 
   MemoryFinder memories_;
   Scope<Expr> values_;
-  std::set<std::string> own_;
   std::map<std::string, std::map<int64_t, Expr>> registers_;
   bool nested_ = false;  // where a value may not be computed ahead of its place
 };
@@ -119,8 +116,7 @@ Stmt StraightLine::to_statement() const {
   }
   for (const auto &[name, statement] : allocations) {
     const auto *op = statement.as<Allocate>();
-    result = Allocate::make(name, op->type, op->memory_type, op->extents, op->condition,
-                            Block::make(result, Free::make(name)));
+    result = Allocate::make(name, op->type, op->memory_type, op->extents, op->condition, result);
   }
   return result;
 }

@@ -68,7 +68,9 @@ def test_every_job_and_operator_has_a_case(importable, halide_run):
     measured = set(re.findall(r"\w+", " ".join(case.pipeline for case in CASES)))
     listed = set(re.findall(r"^  (\w+) ", halide_run("list").stdout, re.MULTILINE))
     assert "resize" in listed
-    assert listed - measured == set()
+    # The language's own functions are no image operators.
+    maths = "abs atan2 ceil clamp cos exp floor isnan linspace log pow round select sin sqrt stack trunc"
+    assert listed - measured == {"copy", *maths.split()}
 
 
 def test_the_report_shows_losses_and_missed_goals(peers, tmp_path):

@@ -156,6 +156,10 @@ OPERATORS = [
     operator("erode", "erode(a, size = 3)", "grey"),
     operator("dilate", "dilate(a, size = 3)", "grey"),
     operator("dilate_15", "dilate(a, size = 15)", "grey"),
+    *(operator(name, f"{name}(a, size = 3)", "grey") for name in ("open", "close", "tophat")),
+    operator("adaptive_threshold", "adaptive_threshold(a)", "grey"),
+    operator("sauvola", "sauvola(a)", "grey"),
+    operator("unsharp", "unsharp(a)", "rgb"),
     operator("clahe", "clahe(a, clip = 2, tiles = 8)", "grey"),
     *(
         operator(name, f"{name}(a)", "grey")

@@ -226,6 +226,12 @@ PEERS: dict[str, list[Peer]] = {
     "erode": one_call("erode", square(3)),
     "dilate": one_call("dilate", square(3)),
     "dilate_15": one_call("dilate", square(15)),
+    "open": one_call("morphologyEx", cv2.MORPH_OPEN, square(3)),
+    "close": one_call("morphologyEx", cv2.MORPH_CLOSE, square(3)),
+    "tophat": one_call("morphologyEx", cv2.MORPH_TOPHAT, square(3)),
+    "adaptive_threshold": one_call(
+        "adaptiveThreshold", 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, 15, 10
+    ),
     "clahe": [opencv(clahe)],
     "otsu": one_call("threshold", 0, 255, cv2.THRESH_OTSU),
     "equalize": one_call("equalizeHist"),

@@ -63,6 +63,7 @@ PEERS: dict[str, list[Peer]] = {
     "resize_linear_pillow": [pillow(lambda picture: picture.resize(RESIZED, Image.Resampling.BILINEAR))],
     "resize_lanczos_pillow": [pillow(lambda picture: picture.resize(RESIZED, Image.Resampling.LANCZOS))],
     "box_gaussian": [pillow(lambda picture: picture.filter(ImageFilter.GaussianBlur(2)))],
+    "unsharp": [pillow(lambda picture: picture.filter(ImageFilter.UnsharpMask()))],
     "imagenet": [pillow(imagenet, FLOATS, "Pillow and NumPy")],
     "thumbnail": [pillow(thumbnail)],
 }
