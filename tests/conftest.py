@@ -25,7 +25,7 @@ class Program:
     def __init__(self, name):
         self.path = BIN / name
 
-    def __call__(self, *arguments, status=0, env=None, text=True, timeout=int(os.environ.get("TMO",300)), **options):
+    def __call__(self, *arguments, status=0, env=None, text=True, timeout=300, **options):
         command = [str(self.path), *map(str, arguments)]
         if "input" not in options:
             options.setdefault("stdin", subprocess.DEVNULL)

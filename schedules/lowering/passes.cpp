@@ -1,6 +1,5 @@
 #include "schedules/lowering/passes.h"
 
-#include <fstream>  // TEMP
 #include "generators/intrinsics.h"
 #include "schedules/lowering/index_form.h"
 
@@ -72,7 +71,6 @@ class AllPasses : public IRMutator {
       result = free_allocations(specialize_threads(separate_barriers(sink_allocations(result)), target_));
     if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);
     if (target_.has_feature(Target::OpenCL)) result = adapt_to_opencl(result);
-    if (getenv("TW_DUMP")) std::ofstream("/tmp/x/d") << result;  // TEMP
     return define_device_addresses(expand_intrinsics(result));
   }
 
