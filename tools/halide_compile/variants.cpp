@@ -9,6 +9,8 @@
 namespace tilewright {
 namespace {
 
+constexpr int longest_thread_tile = 16;
+
 const std::map<std::string, Storage> storages = {{"inline", Storage::inlined},
                                                  {"tile", Storage::tile},
                                                  {"shared", Storage::shared},
@@ -26,37 +28,32 @@ Settings with(Settings variant, const Settings &changes) {
   return variant;
 }
 
-// Sets every knob that ends in `suffix`.
-Settings each(const Settings &variant, const std::string &suffix, int value) {
+// Multiplies the sides of each group's thread tile, as far as they may go.
+Settings rescaled(const Settings &variant, double columns, double rows) {
   Settings changes;
   for (const auto &[name, old] : variant)
-    if (name.ends_with(suffix)) changes[name] = std::to_string(value);
+    if (name.ends_with(".columns") || name.ends_with(".rows")) {
+      const double side = std::stoi(old) * (name.ends_with(".rows") ? rows : columns);
+      changes[name] = std::to_string(std::clamp(static_cast<int>(side), 1, longest_thread_tile));
+    }
   return changes;
 }
 
 std::vector<Settings> changes_to_try(const Graph &graph, bool on_gpu, const Settings &first) {
   std::vector<Settings> changes;
-  const auto add_thread_tile = [&](int columns, int rows) {
-    changes.push_back(each(first, ".columns", columns));
-    changes.back().merge(each(first, ".rows", rows));
-  };
   Settings moved;
   for (const Node &node : graph.nodes)
     if (node.group != no_node)
       moved[node.name + ".store"] = node.storage == Storage::tile ? "shared" : "tile";
-  if (on_gpu) {
-    add_thread_tile(8, 4);
-    changes.push_back(moved);
-    add_thread_tile(4, 8);
-    add_thread_tile(4, 2);
-  }
+  if (on_gpu)
+    changes = {rescaled(first, 2, 1), rescaled(first, 1, 2),   moved,
+               rescaled(first, 0.5, 1), rescaled(first, 1, 0.5), rescaled(first, 2, 2)};
   for (const Node &node : graph.nodes) {
     if (node.group != no_node || node.op->op_class == OpClass::resample)
       changes.push_back({{node.name + ".store", "whole"}});
     if (node.group != no_node) changes.push_back({{node.name + ".store", "inline"}});
   }
   changes.push_back({{"store", "whole"}});
-  if (on_gpu) add_thread_tile(4, 1), add_thread_tile(1, 1), add_thread_tile(8, 8);
   return changes;
 }
 
@@ -97,8 +94,8 @@ Graph grouped_as(Graph graph, const Settings &variant) {
     } else if (name.ends_with(".store")) {
       if (value != "auto" && !storages.contains(value)) refuse(name, "auto, inline, tile, shared or whole");
       if (value != "auto") pinned[name.substr(0, name.rfind('.'))] = storages.at(value);
-    } else if (const int64_t size = parse_integer(value).value_or(0); size < 1 || size > 16) {
-      refuse(name, "an integer from 1 to 16");
+    } else if (const int64_t size = parse_integer(value).value_or(0); size < 1 || size > longest_thread_tile) {
+      refuse(name, "an integer from 1 to " + std::to_string(longest_thread_tile));
     }
   }
   if (variant.at("store") == "whole")
