@@ -32,10 +32,18 @@ class Program:
         options.setdefault("stdout", subprocess.PIPE)
         environment = os.environ | {name: str(value) for name, value in (env or {}).items()}
         result = subprocess.run(
-            command, env=environment, text=text, timeout=timeout, stderr=subprocess.PIPE, check=False, **options
+            command,
+            env=environment,
+            text=text,
+            timeout=timeout,
+            stderr=subprocess.PIPE,
+            check=False,
+            **options,
         )
         if status is not None:
-            assert result.returncode == status, f"status {result.returncode}: {result.stderr}from {shlex.join(command)}"
+            assert (
+                result.returncode == status
+            ), f"status {result.returncode}: {result.stderr}from {shlex.join(command)}"
         return result
 
 

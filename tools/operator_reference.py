@@ -21,7 +21,9 @@ This page is generated: `python3 tools/operator_reference.py > docs/operators.md
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("halide_run", nargs="?", default=Path(__file__).parent.parent / "build/bin/halide_run")
+    parser.add_argument(
+        "halide_run", nargs="?", default=Path(__file__).parent.parent / "build/bin/halide_run"
+    )
     program = parser.parse_args().halide_run
 
     def ask(*arguments: str) -> str:

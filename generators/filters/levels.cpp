@@ -71,7 +71,7 @@ Field count_tiles(const Field &image, const TileGrid &grid, Stages &stages) {
   const int levels = level_count(image), per_image = grid.tiles * grid.tiles;
   const int strips = levels > 256 ? 1 : std::clamp(512 / per_image, 1, 64);
   const Expr tile_count = batch_size(image) * per_image, rows = (grid.height + strips - 1) / strips;
-  const Field partial =
+  Field partial =
       define_table("strip_counts", {tile_count * strips, levels}, stages, [](const Index &) { return 0; });
   const Var strip = index_vars(2)[0];
   const Expr tile = strip / strips;

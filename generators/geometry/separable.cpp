@@ -101,7 +101,7 @@ Expr Taps::sum(const Term &term, const Expr &wanted) const {
     for (int tap = 0; tap < length; ++tap) total = total + addend(start + tap);
     return total;
   };
-  const Expr zero = cast(addend(0).type(), 0);
+  Expr zero = cast(addend(0).type(), 0);
   if (const int length = constant_or_zero(count)) return add(zero, 0, length);
 
   Field total = define_image("tap_sum", shape, [&](const Pixel &) { return zero; });
@@ -165,7 +165,7 @@ Passes nearest_passes() {
 
 Field axis_table(const std::string &name, const std::vector<Expr> &shape, Stages &stages,
                  const std::function<Expr(const std::vector<Expr> &)> &element) {
-  const Field table = define(name, shape, [&](std::vector<Expr> index) {
+  Field table = define(name, shape, [&](std::vector<Expr> index) {
     index.back() = min(index.back(), shape.back() - 1);
     const Expr value = element(index);
     // Halide clamps every index that it reads from a table whose range it knows.

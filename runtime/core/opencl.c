@@ -126,9 +126,11 @@ static tw_status stop_timer(tw_context *context, double *milliseconds) {
 }
 
 static tw_status obtain_device(tw_context *context, tw_block *block) {
-  int result = 0;
-  block->memory = tw_cl.clCreateBuffer(state_of(context)->context, CL_MEM_READ_WRITE, (size_t)block->bytes,
-                                       NULL, &result);
+  /* NVIDIA's driver accepts any size here, and fails when the buffer is first used. */
+  int result = CL_MEM_OBJECT_ALLOCATION_FAILURE;
+  if (block->bytes <= context->info.memory_bytes)
+    block->memory = tw_cl.clCreateBuffer(state_of(context)->context, CL_MEM_READ_WRITE, (size_t)block->bytes,
+                                         NULL, &result);
   if (result == 0) return TW_OK;
   return tw_fail(context, TW_OUT_OF_MEMORY,
                  "out of memory: %s cannot supply %" PRId64 " bytes (OpenCL error %d)", context->info.name,

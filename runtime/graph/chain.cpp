@@ -129,7 +129,7 @@ Chain expand_chain(Program &program, const std::string &text, const std::vector<
     diagnostics.fail(overrides[0].label_location, "a chain's arguments go inside it, after their operator");
   steps[0].children.insert(steps[0].children.end(), overrides.begin(), overrides.end());
   ChainWriter writer(program);
-  for (Expression &step : steps) writer.add_step(std::move(step), &step == &steps.back());
+  for (size_t i = 0; i < steps.size(); ++i) writer.add_step(std::move(steps[i]), i + 1 == steps.size());
   return writer.finish();
 }
 

@@ -31,8 +31,7 @@ Stmt share_lets(const Stmt &block) {
     rest = pair != nullptr ? pair->rest : Stmt();
   }
   Stmt result = Block::make(stores);
-  for (auto let = lets.rbegin(); let != lets.rend(); ++let)
-    result = LetStmt::make(let->first, let->second, result);
+  for (const auto &[name, value] : reverse_view(lets)) result = LetStmt::make(name, value, result);
   return result;
 }
 

@@ -121,7 +121,9 @@ def test_a_histogram_with_no_file_is_printed(halide_run):
 
 def test_ports_parameters_and_constants_of_a_graph(halide_run):
     Image.new("RGB", (4, 3), (10, 10, 10)).save("colour.png")
-    result = halide_run("two.tw", "--in", "a=step.png", "colour.png", "d.npy", "gain=2", "bias=5", "--target=reference")
+    result = halide_run(
+        "two.tw", "--in", "a=step.png", "colour.png", "d.npy", "gain=2", "bias=5", "--target=reference"
+    )
     assert np.load("d.npy").tolist() == [[-15, -15, 113, 113]] * 3
     assert result.stdout.splitlines()[:2] == ["total=384", "value,count"]
     assert "10,12" in result.stdout.splitlines()
@@ -160,14 +162,18 @@ def test_mandelbrot_is_drawn_in_magma(halide_run):
     for name in ["set.npy", "set.png"]:
         halide_run("mandelbrot", name, "width=61", "height=47", "iterations=200")
     counts = np.load("set.npy")
-    shades = np.where(counts == 0, 0, 1 + np.round(254 * np.log(np.maximum(counts, 1)) / np.log(counts.max())))
+    shades = np.where(
+        counts == 0, 0, 1 + np.round(254 * np.log(np.maximum(counts, 1)) / np.log(counts.max()))
+    )
     magma = np.round(255 * np.array(matplotlib.colormaps["magma"].colors))
     assert pixels("set.png") == magma[shades.astype(int)].tolist()
 
 
 def test_the_mask_is_drawn_in_black_and_white(halide_run):
     for name in ["mask.npy", "mask.png"]:
-        halide_run("mandelbrot_mask", name, "center_re=-0.7", "center_im=0", "size=3", "pixels=31", "iterations=50")
+        halide_run(
+            "mandelbrot_mask", name, "center_re=-0.7", "center_im=0", "size=3", "pixels=31", "iterations=50"
+        )
     assert np.unique(np.load("mask.npy")).tolist() == [0, 1]
     assert pixels("mask.png") == (255 * np.load("mask.npy")).tolist()
 
@@ -211,7 +217,9 @@ def test_devices_accounts_for_every_kind(halide_run):
 
 
 def test_the_program_needs_no_compiler_or_gpu_library(halide_run):
-    dynamic = subprocess.run(["readelf", "-d", halide_run.path], capture_output=True, text=True, check=True).stdout
+    dynamic = subprocess.run(
+        ["readelf", "-d", halide_run.path], capture_output=True, text=True, check=True
+    ).stdout
     needed = re.findall(r"NEEDED.*\[(.*)\]", dynamic)
     assert "libc.so.6" in needed
     assert [name for name in needed if re.search("Halide|LLVM|cuda|OpenCL", name)] == []

@@ -1,6 +1,7 @@
 """Chains and graphs are compiled once, by halide_compile, and found in the cache from then on.
 
-Most tests put a copy of halide_run beside a stand-in compiler, which logs its calls and hands over one real module.
+Most tests put a copy of halide_run beside a stand-in compiler, which logs its calls and hands over one
+real module.
 """
 
 import os
@@ -160,7 +161,8 @@ def test_a_cache_that_others_can_write_is_refused(run, alone):
 
 
 @pytest.mark.parametrize(
-    ("script", "said"), [("echo 'halide_compile: no linker' >&2; exit 1", "no linker"), ("kill -KILL $$", "Killed")]
+    ("script", "said"),
+    [("echo 'halide_compile: no linker' >&2; exit 1", "no linker"), ("kill -KILL $$", "Killed")],
 )
 def test_a_failed_compilation_is_reported_and_tried_once(alone, script, said):
     install_compiler(script)
@@ -175,6 +177,6 @@ def test_with_no_compiler_a_module_and_the_reference_still_run(alone, module):
     advice = alone(CHAIN, "in.npy", "out.npy", status=3, env=bare).stderr
     assert "halide_compile PIPELINE --input='u8[h,w]' --target=cpu --emit=module" in advice
     for pipeline, target in [(CHAIN, "reference"), (module, "cpu"), (module, "reference")]:
-        assert alone(pipeline, "in.npy", "-", "--format=csv", f"--target={target}", env=bare).stdout.split() == [
-            ",".join(map(str, row)) for row in EXPECTED
-        ]
+        assert alone(
+            pipeline, "in.npy", "-", "--format=csv", f"--target={target}", env=bare
+        ).stdout.split() == [",".join(map(str, row)) for row in EXPECTED]

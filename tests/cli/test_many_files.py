@@ -62,7 +62,12 @@ def test_a_bad_file_is_reported_and_skipped(halide_run):
     Path("in/p03.png").write_bytes(Path("in/p03.png").read_bytes()[:50])
     np.save("in/floats.npy", np.zeros((3, 3)))
     lines = halide_run("sobel", "in", "absent.png", "--out-dir=out", status=1).stderr.splitlines()
-    assert [line.split(": ")[1] for line in lines] == ["in/floats.npy", "in/p03.png", "absent.png", "3 of 26 files failed"]
+    assert [line.split(": ")[1] for line in lines] == [
+        "in/floats.npy",
+        "in/p03.png",
+        "absent.png",
+        "3 of 26 files failed",
+    ]
     assert len(names_in("out")) == 23
 
 
@@ -110,16 +115,24 @@ def test_scalars_are_one_row_a_file_in_order(halide_run, pictures):
 
 
 def test_a_fixed_input_and_a_second_output(halide_run, pictures):
-    Path("pair.tw").write_text("input x: u8[h, w]\ninput k: u8[n]\noutput y = x // k[0]\noutput counts = histogram(x)\n")
+    Path("pair.tw").write_text(
+        "input x: u8[h, w]\ninput k: u8[n]\noutput y = x // k[0]\noutput counts = histogram(x)\n"
+    )
     np.save("k.npy", np.array([3], np.uint8))
-    halide_run("pair.tw", "in/p00.png", "--in", "k=k.npy", "--out-dir=out", "--format=npy", "--target=reference")
+    halide_run(
+        "pair.tw", "in/p00.png", "--in", "k=k.npy", "--out-dir=out", "--format=npy", "--target=reference"
+    )
     assert names_in("out") == ["p00.counts.csv", "p00.npy"]
     np.testing.assert_array_equal(np.load("out/p00.npy"), pictures["p00"] // 3)
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [("add in --out-dir=out", "--in"), ("sobel in", "--out-dir"), ("sobel in --out-dir=out border=x", "border")],
+    [
+        ("add in --out-dir=out", "--in"),
+        ("sobel in", "--out-dir"),
+        ("sobel in --out-dir=out border=x", "border"),
+    ],
 )
 def test_wrong_usage_is_reported_once(halide_run, arguments, cause):
     (line,) = halide_run(*arguments.split(), status=2).stderr.splitlines()

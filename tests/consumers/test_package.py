@@ -123,7 +123,7 @@ def test_the_licences_of_what_is_bundled_are_there(prefix):
 
 
 def run_tool(prefix, folder, pipeline, status=0):
-    """Runs the installed halide_run on a dark and a light half, with an empty cache and a bare environment."""
+    """Runs the installed halide_run on a dark and a light half, with an empty cache and environment."""
     cv2.imwrite(str(folder / "in.png"), np.repeat(np.array([[0, 20]] * 4, np.uint8), 3, axis=1))
     environment = {"PATH": "/usr/bin:/bin", "TILEWRIGHT_CACHE": str(folder / "cache")}
     result = run(

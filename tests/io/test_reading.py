@@ -150,7 +150,12 @@ def test_orientation_of_a_png(load, tmp_path, orientation):
 
 @pytest.mark.parametrize("code", TYPES)
 def test_npy_in_either_byte_order_and_memory_order(load, tmp_path, code):
-    for byte_order, memory_order, shape in [("<", "C", ()), (">", "F", (3, 5)), (">", "C", (7,)), ("<", "F", (2, 3, 4, 5))]:
+    for byte_order, memory_order, shape in [
+        ("<", "C", ()),
+        (">", "F", (3, 5)),
+        (">", "C", (7,)),
+        ("<", "F", (2, 3, 4, 5)),
+    ]:
         expected = np.array(noise(shape) - 100.5).astype(np.int64).astype(code, order=memory_order)
         np.save(tmp_path / "in.npy", expected.astype(np.dtype(code).newbyteorder(byte_order)))
         assert_same(load(tmp_path / "in.npy"), expected)
@@ -197,25 +202,39 @@ def test_a_jpeg_with_a_hole_is_not_filled_in(refusal, tmp_path):
 
 def test_files_that_are_not_arrays(refusal, tmp_path):
     assert "No such file" in refusal(tmp_path / "missing.png")
-    for content, cause in [(b"", "empty"), (b"GIF89a\1\0\1\0", "not a PNG"), (b"<html>\n</html>", "not a PNG")]:
+    for content, cause in [
+        (b"", "empty"),
+        (b"GIF89a\1\0\1\0", "not a PNG"),
+        (b"<html>\n</html>", "not a PNG"),
+    ]:
         (tmp_path / "in.png").write_bytes(content)
         assert cause in refusal(tmp_path / "in.png")
 
 
 def test_headers_past_the_pixel_limit(refusal, tmp_path):
     header = png_chunk(b"IHDR", struct.pack(">IIBBBBB", 60000, 60000, 8, 0, 0, 0, 0))
-    (tmp_path / "in.png").write_bytes(b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", zlib.compress(b"\0")))
+    (tmp_path / "in.png").write_bytes(
+        b"\x89PNG\r\n\x1a\n" + header + png_chunk(b"IDAT", zlib.compress(b"\0"))
+    )
 
     Image.new("L", (8, 8)).save(tmp_path / "in.jpg")
     frame = b"\xff\xc0\x00\x0b\x08"
-    jpeg = (tmp_path / "in.jpg").read_bytes().replace(frame + b"\0\x08\0\x08", frame + struct.pack(">HH", 60000, 60000))
+    jpeg = (
+        (tmp_path / "in.jpg")
+        .read_bytes()
+        .replace(frame + b"\0\x08\0\x08", frame + struct.pack(">HH", 60000, 60000))
+    )
     (tmp_path / "in.jpg").write_bytes(jpeg)
 
     with open(tmp_path / "in.npy", "wb") as file:
-        np.lib.format.write_array_header_1_0(file, {"descr": "|u1", "fortran_order": False, "shape": (60000, 60000)})
+        np.lib.format.write_array_header_1_0(
+            file, {"descr": "|u1", "fortran_order": False, "shape": (60000, 60000)}
+        )
 
     for name in ["in.png", "in.jpg", "in.npy"]:
-        assert "60000 x 60000, is over the limit of 1073741824 pixels; --max-pixels" in refusal(tmp_path / name)
+        assert "60000 x 60000, is over the limit of 1073741824 pixels; --max-pixels" in refusal(
+            tmp_path / name
+        )
     assert "truncated" in refusal(tmp_path / "in.npy", "--max-pixels=4000000000")
 
 
@@ -228,5 +247,7 @@ def test_the_pixel_limit_is_inclusive(halide_run, refusal, tmp_path):
 def test_inputs_are_recognised_by_content(halide_run, load, tmp_path):
     Image.fromarray(noise((9, 5))).save(tmp_path / "really-png.jpg", "PNG")
     assert_same(load(tmp_path / "really-png.jpg"), noise((9, 5)))
-    piped = halide_run("copy", "-", "-", "--format=npy", text=False, input=(tmp_path / "really-png.jpg").read_bytes())
+    piped = halide_run(
+        "copy", "-", "-", "--format=npy", text=False, input=(tmp_path / "really-png.jpg").read_bytes()
+    )
     assert_same(np.load(io.BytesIO(piped.stdout)), noise((9, 5)))

@@ -49,7 +49,9 @@ def test_png_of_each_kind(save, tmp_path, dtype, channels):
 
 
 @pytest.mark.parametrize("flags", [[], ["--compression=0"], ["--compression=1"], ["--compression=9"]])
-@pytest.mark.parametrize(("shape", "dtype"), [((701, 997), np.uint16), ((3, 300_000), np.uint8), ((300_000, 1), np.uint8)])
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((701, 997), np.uint16), ((3, 300_000), np.uint8), ((300_000, 1), np.uint8)]
+)
 def test_png_of_many_strips_is_the_same_on_any_number_of_threads(save, tmp_path, flags, shape, dtype):
     pixels = textured(shape, dtype)
     save(pixels, "one.png", "--threads=1", *flags)
@@ -59,7 +61,10 @@ def test_png_of_many_strips_is_the_same_on_any_number_of_threads(save, tmp_path,
 
 
 def test_png_of_noise_and_of_one_value(save, tmp_path):
-    for pixels in [np.random.default_rng(1).integers(0, 256, (900, 900), np.uint8), np.zeros((900, 900), np.uint8)]:
+    for pixels in [
+        np.random.default_rng(1).integers(0, 256, (900, 900), np.uint8),
+        np.zeros((900, 900), np.uint8),
+    ]:
         save(pixels, "out.png")
         np.testing.assert_array_equal(cv2.imread(str(tmp_path / "out.png"), cv2.IMREAD_UNCHANGED), pixels)
 
@@ -79,12 +84,16 @@ def test_the_fast_default_is_within_15_percent_of_zlibs(halide_run, data, tmp_pa
     assert (tmp_path / "out.png").stat().st_size <= 1.15 * (tmp_path / "zlib.png").stat().st_size
 
 
-@pytest.mark.parametrize(("shape", "flags", "quality"), [((300, 401), [], 90), ((33, 17, 3), ["--quality=40"], 40)])
+@pytest.mark.parametrize(
+    ("shape", "flags", "quality"), [((300, 401), [], 90), ((33, 17, 3), ["--quality=40"], 40)]
+)
 def test_jpeg_equals_pillows(save, tmp_path, shape, flags, quality):
     save(textured(shape), "out.JPG", *flags)
     expected = io.BytesIO()
     Image.fromarray(textured(shape)).save(expected, "JPEG", quality=quality)
-    np.testing.assert_array_equal(np.asarray(Image.open(tmp_path / "out.JPG")), np.asarray(Image.open(expected)))
+    np.testing.assert_array_equal(
+        np.asarray(Image.open(tmp_path / "out.JPG")), np.asarray(Image.open(expected))
+    )
 
 
 def test_bool_is_black_and_white(save, tmp_path):
@@ -119,7 +128,10 @@ def test_histogram_as_csv_and_as_a_chart(save, tmp_path):
     pixels = textured((90, 70))
     counts = np.bincount(pixels.ravel(), minlength=256)
     save(pixels, "out.csv", pipeline="histogram")
-    assert (tmp_path / "out.csv").read_text().split() == ["value,count", *(f"{v},{n}" for v, n in enumerate(counts))]
+    assert (tmp_path / "out.csv").read_text().split() == [
+        "value,count",
+        *(f"{v},{n}" for v, n in enumerate(counts)),
+    ]
     save(pixels, "out.svg", pipeline="histogram")
     bars = ElementTree.parse(tmp_path / "out.svg").findall("{*}g/{*}rect")
     heights = np.array([float(bar.get("height")) for bar in bars])
@@ -166,7 +178,9 @@ def bytes_written(process):
     return int(fields["wchar"])
 
 
-@pytest.mark.skipif(not os.path.exists("/proc/self/io"), reason="the kernel does not count a process's writes")
+@pytest.mark.skipif(
+    not os.path.exists("/proc/self/io"), reason="the kernel does not count a process's writes"
+)
 def test_a_kill_during_the_write_leaves_the_old_file_and_nothing_else(halide_run, tmp_path):
     np.save(tmp_path / "in.npy", np.random.default_rng(1).random((2000, 2000)))
     (tmp_path / "out.csv").write_text("old")

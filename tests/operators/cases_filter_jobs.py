@@ -23,7 +23,9 @@ def mask(condition):
 
 
 def adaptive_threshold(image, size=15, offset=10):
-    return cv2.adaptiveThreshold(grey(image), 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, size, offset)
+    return cv2.adaptiveThreshold(
+        grey(image), 255, cv2.ADAPTIVE_THRESH_MEAN_C, cv2.THRESH_BINARY, size, offset
+    )
 
 
 def sauvola(image, size=15, k=0.2):
@@ -69,14 +71,22 @@ CASES = [
     morphology_case("close", 5, "ellipse", ("u8", "u16")),
     morphology_case("tophat", 9, "rect", ("u8", "u16", "f32")),
     Case("adaptive_threshold(image)", adaptive_threshold, channels=(1, 3)),
-    Case("adaptive_threshold(image, 31, -2.5)", lambda image: adaptive_threshold(image, 31, -2.5), channels=(1,)),
+    Case(
+        "adaptive_threshold(image, 31, -2.5)",
+        lambda image: adaptive_threshold(image, 31, -2.5),
+        channels=(1,),
+    ),
     Case("sauvola(image)", sauvola, ("u8", "u16"), (1, 3)),
     Case("sauvola(image, size = 25, k = 0.34)", lambda image: sauvola(image, 25, 0.34), channels=(1,)),
     Case("binarize(image)", binarize),
     Case("binarize(image, method = sauvola)", lambda image: binarize(image, sauvola), channels=(3,)),
     Case("sharpness(image)", sharpness, ("u8", "u16"), tolerance=ADDED_IN_F64, batch=None, results=2),
     Case("harris(image)", harris, ("u8", "f32"), (1, 3), Within(1e-7, 1e-5)),
-    Case("harris(image, size = 2, k = 0.06)", lambda image: harris(image, 2, 0.06), tolerance=Within(1e-7, 1e-5)),
+    Case(
+        "harris(image, size = 2, k = 0.06)",
+        lambda image: harris(image, 2, 0.06),
+        tolerance=Within(1e-7, 1e-5),
+    ),
     # Rounding decides between neighbours whose responses are about equal, as a reflected border makes them.
     Case("corners(image)", corners, tolerance=Within(share=0.002), batch=None, size=at_least(40)),
     Case("motion(image, other)", motion, tolerance=BY_ONE, results=2),

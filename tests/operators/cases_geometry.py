@@ -16,7 +16,9 @@ def any_matrix(rows):
     def make(random, image):
         height, width = size_of(image)
         matrix = np.eye(3)
-        matrix[:2] = cv2.getRotationMatrix2D((width / 2, height / 2), random.uniform(0, 360), random.uniform(0.4, 2))
+        matrix[:2] = cv2.getRotationMatrix2D(
+            (width / 2, height / 2), random.uniform(0, 360), random.uniform(0.4, 2)
+        )
         return (matrix + random.normal(0, [[0.1, 0.1, 2], [0.1, 0.1, 2], [0.003, 0.003, 0]]))[:rows]
 
     return make
@@ -108,7 +110,9 @@ def opencv_nv12(luma, chroma):
 def standard_nv12_case(matrix, red, blue, value_range):
     """Inverts the standard's own definition of Y, Cb and Cr."""
     weights = np.array([red, 1 - red - blue, blue])
-    forward = np.array([weights, ([0, 0, 1] - weights) / (2 - 2 * blue), ([1, 0, 0] - weights) / (2 - 2 * red)])
+    forward = np.array(
+        [weights, ([0, 0, 1] - weights) / (2 - 2 * blue), ([1, 0, 0] - weights) / (2 - 2 * red)]
+    )
     black, spans = (16, [219, 224, 224]) if value_range == "limited" else (0, 255)
 
     def expected(luma, chroma):
@@ -143,14 +147,17 @@ CASES = [
         np.uint8([[1, 1, 1, 8]]),
     ),
     Case(
-        "crop(image, width(image) // 4, height(image) // 3, (width(image) + 1) // 2, (height(image) + 1) // 2)",
+        "crop(image, width(image) // 4, height(image) // 3, "
+        "(width(image) + 1) // 2, (height(image) + 1) // 2)",
         middle,
         TYPES,
     ),
     *(pad_case(border) for border in BORDERS),
     Case(
         "pad(image, left = width(image), value = [1, 2.5, 300])",
-        lambda image: cv2.copyMakeBorder(image, 0, 0, image.shape[1], 0, cv2.BORDER_CONSTANT, value=(1, 2.5, 300)),
+        lambda image: cv2.copyMakeBorder(
+            image, 0, 0, image.shape[1], 0, cv2.BORDER_CONSTANT, value=(1, 2.5, 300)
+        ),
         (*TYPES, "i16", "f64"),
         (3,),
     ),
@@ -158,11 +165,16 @@ CASES = [
     Case("flip(image, direction = vertical)", np.flipud),
     Case("flip(image, direction = both)", lambda image: np.flip(image, (0, 1))),
     Case("transpose(image)", lambda image: image.swapaxes(0, 1), (*TYPES, "i64")),
-    *(Case(f"rotate90(image, {turns})", lambda image, k=turns: np.rot90(image, k), TYPES) for turns in (1, 2, -1)),
+    *(
+        Case(f"rotate90(image, {turns})", lambda image, k=turns: np.rot90(image, k), TYPES)
+        for turns in (1, 2, -1)
+    ),
     Case("channels(image, [2, 1, 0])", lambda image: image[..., [2, 1, 0]], TYPES, (3, 4)),
     Case("channels(image, 1)", lambda image: image[..., 1], TYPES, (2, 3, 4)),
     Case("channels(image, [0, 0, 0, 0])", lambda image: np.atleast_3d(image)[..., [0, 0, 0, 0]]),
-    Case("rgb(image)", lambda image: np.asarray(Image.fromarray(image).convert("RGB")), channels=(1, 2, 3, 4)),
+    Case(
+        "rgb(image)", lambda image: np.asarray(Image.fromarray(image).convert("RGB")), channels=(1, 2, 3, 4)
+    ),
     Case("rgb(image, order = bgr)", lambda image: cv2.cvtColor(image, cv2.COLOR_BGR2RGB), TYPES, (3, 4)),
     Case(
         "to_chw(image)",

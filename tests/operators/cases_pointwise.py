@@ -13,7 +13,7 @@ def grey(image, code=cv2.COLOR_RGB2GRAY):
 
 
 def pair(function):
-    """OpenCV takes a tiny array for a scalar, unless it is the same shape as the other operand in every way."""
+    """OpenCV takes a tiny array for a scalar, unless it has exactly the other operand's shape."""
     return lambda a, b: function(a.reshape(1, -1), b.reshape(1, -1)).reshape(a.shape)
 
 
@@ -87,8 +87,18 @@ CASES = [
     Case("lut(image, table)", cv2.LUT, extras=table("u8", 256)),
     Case("lut(image, table)", cv2.LUT, channels=(1,), extras=table("f32", 256)),
     Case("lut(image, table)", lambda x, t: cv2.LUT(x, t[None]), channels=(3,), extras=table("u8", 256, 3)),
-    Case("lut(image, table)", lambda x, t: t[np.minimum(x, 99)], ("u8", "u16"), (1,), extras=table("u8", 100, 4)),
-    Case("convert(image, type = u8, scale = 0.3)", lambda image: cv2.convertScaleAbs(image, alpha=0.3), ("u8", "u16")),
+    Case(
+        "lut(image, table)",
+        lambda x, t: t[np.minimum(x, 99)],
+        ("u8", "u16"),
+        (1,),
+        extras=table("u8", 100, 4),
+    ),
+    Case(
+        "convert(image, type = u8, scale = 0.3)",
+        lambda image: cv2.convertScaleAbs(image, alpha=0.3),
+        ("u8", "u16"),
+    ),
     convert_case("u8", "u16", 257, 0),
     convert_case("u8", "f32", 0.003921568627451, -0.5),
     convert_case("u8", "f16", 0.01, 0),

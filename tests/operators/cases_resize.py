@@ -57,7 +57,10 @@ def size_of(image):
 
 def any_canvas(random, image):
     """An array of the size to resize to, which is thus known only at run time."""
-    choices = [[1, side, side // 2, side // 3, 2 * side, *random.integers(1, 2 * side + 40, 6)] for side in size_of(image)]
+    choices = [
+        [1, side, side // 2, side // 3, 2 * side, *random.integers(1, 2 * side + 40, 6)]
+        for side in size_of(image)
+    ]
     return np.zeros([max(random.choice(sides), 1) for sides in choices], np.uint8)
 
 
@@ -85,11 +88,13 @@ def shrink_case(filter_name, across, down):
 
 
 def any_boxes(random, image):
-    """The whole image, one exactly twice the result's size if it fits, and some that stick out or are empty."""
+    """The whole image, one twice the result's size if it fits, and some that stick out or are empty."""
     height, width = size_of(image)
     corners = random.integers(-3, [width + 3, height + 3], (5, 2))
     boxes = np.hstack([corners, corners + random.integers(-1, [width + 1, height + 1], (5, 2))])
-    return np.vstack([boxes, [0, 0, width, height], [1, 2, 39, 16], [-(2**31), 0, 2**31 - 1, 1]]).astype(np.int32)
+    return np.vstack([boxes, [0, 0, width, height], [1, 2, 39, 16], [-(2**31), 0, 2**31 - 1, 1]]).astype(
+        np.int32
+    )
 
 
 def cut_out(image, box):
@@ -112,14 +117,20 @@ CASES = [
     Case("resize(image, width = 5, height = 1)", lambda image: cv2.resize(image, (5, 1))),
     Case(
         "crop_resize(image, boxes, width = 19, height = 7)",
-        lambda image, boxes: np.stack([np.atleast_3d(cv2.resize(cut_out(image, box), (19, 7))) for box in boxes]),
+        lambda image, boxes: np.stack(
+            [np.atleast_3d(cv2.resize(cut_out(image, box), (19, 7))) for box in boxes]
+        ),
         TYPES,
         tolerance={"f32": LAST_BITS},
         batch=None,
         extras={"boxes": ("i32[count, 4]", any_boxes)},
     ),
     *(
-        Case(f"box_gaussian(image, sigma = {sigma})", pillow_filter(ImageFilter.GaussianBlur(sigma)), channels=channels)
+        Case(
+            f"box_gaussian(image, sigma = {sigma})",
+            pillow_filter(ImageFilter.GaussianBlur(sigma)),
+            channels=channels,
+        )
         for sigma, channels in [(0, (1,)), (0.6, (3,)), (2, (1, 3, 4)), (5.3, (1,))]
     ),
     Case("unsharp(image)", pillow_filter(ImageFilter.UnsharpMask())),
@@ -127,10 +138,14 @@ CASES = [
     # Pixel centres, on every device.
     known_value("resize(image, 4, 1)", row(0, 100), row(0, 25, 75, 100)),
     # Overshoot saturates.
-    known_value("resize(image, 8, 1, filter = cubic)", row(0, 0, 255, 255), row(0, 0, 0, 58, 197, 255, 255, 255)),
+    known_value(
+        "resize(image, 8, 1, filter = cubic)", row(0, 0, 255, 255), row(0, 0, 0, 58, 197, 255, 255, 255)
+    ),
     # The colour of a clear pixel doesn't bleed in.
     known_value(
-        "resize(image, 1, 1, like = pillow)", row([255, 255, 255, 255], [0, 0, 0, 0]), row([255, 255, 255, 128])
+        "resize(image, 1, 1, like = pillow)",
+        row([255, 255, 255, 255], [0, 0, 0, 0]),
+        row([255, 255, 255, 128]),
     ),
     # A NaN stays where it is when the size does.
     known_value("resize(image, 3, 1)", np.float32([[1, np.nan, 3]]), np.float32([[1, np.nan, 3]])),

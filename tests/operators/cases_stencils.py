@@ -5,7 +5,11 @@ import numpy as np
 from cases_pointwise import BY_ONE, FLOAT_SUM, IMAGE_TYPES, grey
 from conformance import Case, Within, known_value
 
-BORDERS = {"reflect101": cv2.BORDER_REFLECT_101, "replicate": cv2.BORDER_REPLICATE, "constant": cv2.BORDER_CONSTANT}
+BORDERS = {
+    "reflect101": cv2.BORDER_REFLECT_101,
+    "replicate": cv2.BORDER_REPLICATE,
+    "constant": cv2.BORDER_CONSTANT,
+}
 SHAPES = {"rect": cv2.MORPH_RECT, "ellipse": cv2.MORPH_ELLIPSE, "cross": cv2.MORPH_CROSS}
 ORDERED_TYPES = (*IMAGE_TYPES, "i16")
 DERIVATIVE_TYPES = {"uint8": np.int16, "uint16": np.int32, "int16": np.int32, "float32": np.float32}
@@ -109,7 +113,9 @@ CASES = [
     box_case(50, u8=BY_ONE),
     box_case(101, channels=(1, 3)),
     box_case(255, "replicate", IMAGE_TYPES, u8=BY_ONE, u16=BY_ONE),
-    known_value("box(image, border = replicate)", lone_corner((0, 0), (0, 90)), lone_corner((10, 20), (20, 40))),
+    known_value(
+        "box(image, border = replicate)", lone_corner((0, 0), (0, 90)), lone_corner((10, 20), (20, 40))
+    ),
     correlate_case([[0, -1, 0], [-1, 5, -1], [0, -1, 0]], "reflect101", Within()),
     correlate_case([[0.5, 0.25, 0, -0.125], [1, 0, 0, -0.75]], "constant", Within()),
     correlate_case([[0.1, 0.7, 0.3]], "replicate", BY_ONE),

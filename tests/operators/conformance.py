@@ -44,7 +44,7 @@ EXACT = Within()
 class Case:
     # In the graph language, of `image`, of `other` (a second image like it) and of the extras.
     expression: str
-    # Takes those that the expression uses, in that order. One channel comes as [h, w], a batch image by image.
+    # Takes those that the expression uses, in order. One channel comes as [h, w], a batch image by image.
     expected: Callable
     types: tuple = ("u8",)
     channels: tuple = (1, 3, 4)
@@ -124,7 +124,9 @@ class Variant:
             one = self.case.prepare(make_image(random, size, self.channels, DTYPES[self.type]))
             return one[..., 0] if self.channels == 1 and not self.batched else one
 
-        images = [np.stack([image() for _ in range(BATCH)]) if self.batched else image() for _ in self.case.images]
+        images = [
+            np.stack([image() for _ in range(BATCH)]) if self.batched else image() for _ in self.case.images
+        ]
         return images + [make(random, images[0]) for _, make in self.case.extras.values()]
 
     def expected(self, inputs):

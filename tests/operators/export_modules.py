@@ -2,8 +2,8 @@
 
 python3 tests/operators/export_modules.py FOLDER [NAME...]    then, on that machine:    sh FOLDER/run.sh
 
-It exports the suites whose names hold a NAME, or all. TILEWRIGHT_MATRIX and TILEWRIGHT_SEED choose the suites as
-they do for the tests. run.sh uses $HALIDE_RUN, or the halide_run on the PATH.
+It exports the suites whose names hold a NAME, or all. TILEWRIGHT_MATRIX and TILEWRIGHT_SEED choose the suites
+as they do for the tests. run.sh uses $HALIDE_RUN, or the halide_run on the PATH.
 """
 
 import argparse
@@ -36,7 +36,9 @@ def export(suite, folder, targets):
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
     parser.add_argument("folder", type=Path)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--target", default="cuda,opencl")

@@ -20,7 +20,9 @@ def each_of(suites):
 @pytest.fixture
 def check(suite, halide_run, tmp_path):
     def run(target, make_image, sizes):
-        faults = [fault for size in sizes for fault in suite.faults(halide_run, target, tmp_path, make_image, size)]
+        faults = [
+            fault for size in sizes for fault in suite.faults(halide_run, target, tmp_path, make_image, size)
+        ]
         assert not faults, "\n".join(faults)
 
     return run

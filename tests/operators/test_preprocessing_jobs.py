@@ -1,4 +1,4 @@
-"""The jobs that resize, against the same steps in OpenCV and Pillow. Each is compiled once for all its sizes."""
+"""The jobs that resize, against the same steps in OpenCV and Pillow. Each is compiled only once."""
 
 import cv2
 import numpy as np
@@ -66,7 +66,9 @@ def pillow_imagenet(image, short_side=256, size=224):
     picture = Image.fromarray(image).convert("RGB")
     width, height = (int(short_side * side / min(picture.size)) for side in picture.size)
     left, top = round((width - size) / 2), round((height - size) / 2)
-    centre = picture.resize((width, height), Image.Resampling.BILINEAR).crop((left, top, left + size, top + size))
+    centre = picture.resize((width, height), Image.Resampling.BILINEAR).crop(
+        (left, top, left + size, top + size)
+    )
     return planes(normalized(np.asarray(centre), MEAN, STD))
 
 
@@ -103,7 +105,9 @@ def test_letterbox_nv12(run):
 def test_letterbox_nv12_of_a_batch(run, all_forms):
     luma = np.stack([noise((54, 96), 1), 255 - noise((54, 96), 1)])
     chroma = any_chroma(generator("batch"), luma)
-    expected = [opencv_letterbox(opencv_nv12(y[..., 0], uv), 40)[0] for y, uv in zip(luma, chroma, strict=True)]
+    expected = [
+        opencv_letterbox(opencv_nv12(y[..., 0], uv), 40)[0] for y, uv in zip(luma, chroma, strict=True)
+    ]
     assert_same(run("letterbox_nv12", [luma, chroma], "size=40")[0], np.stack(expected))
 
 
@@ -149,9 +153,18 @@ def test_every_resize_filter_over_many_sizes(run, any_target, tmp_path, like):
     if any_target == "opencl" and not WHOLE_MATRIX:
         pytest.skip("compiled only with TILEWRIGHT_MATRIX=all")
     graph = tmp_path / "filters.tw"
-    outputs = [f"output by_{name} = resize(image, columns, rows, filter = {name}, like = {like})" for name in OPENCV_FILTERS]
+    outputs = [
+        f"output by_{name} = resize(image, columns, rows, filter = {name}, like = {like})"
+        for name in OPENCV_FILTERS
+    ]
     graph.write_text("\n".join(["input image: u8[h, w]", "param rows: i32", "param columns: i32", *outputs]))
-    pairs = [((1, 1), (9, 70)), ((300, 411), (1, 1)), ((66, 90), (33, 45)), ((66, 90), (22, 30)), ((40, 9), (40, 9))]
+    pairs = [
+        ((1, 1), (9, 70)),
+        ((300, 411), (1, 1)),
+        ((66, 90), (33, 45)),
+        ((66, 90), (22, 30)),
+        ((40, 9), (40, 9)),
+    ]
     pairs += [((2000, 2), (3, 150)), ((2, 2000), (150, 3))]
     pairs += generator(like).integers(1, 200, (200 if WHOLE_MATRIX else 12, 2, 2)).tolist()
     for size, (rows, columns) in pairs:
@@ -160,7 +173,7 @@ def test_every_resize_filter_over_many_sizes(run, any_target, tmp_path, like):
         for name, actual in zip(OPENCV_FILTERS, results, strict=True):
             error = np.abs(actual.astype(int) - RESIZERS[like](image, rows, columns, name))
             if (like, name) == ("opencv", "cubic"):
-                # OpenCV's scalar code, which rounds differently, takes over after the last 8 samples that fit.
+                # OpenCV's scalar code, which rounds differently, follows the last 8 samples that fit.
                 error[:, columns // 8 * 8 :] //= 2
             assert not error.any(), f"{name} from {size} to {rows, columns}"
 

@@ -9,6 +9,6 @@ namespace tilewright {
 void make_module(const Blueprint &blueprint, const std::filesystem::path &path);
 
 // Writes libNAME.a, NAME.h and the public headers.
-void make_static_library(const Blueprint &blueprint, const std::filesystem::path &folder);
+void make_static_library(const Blueprint &blueprint, const std::filesystem::path &destination);
 
 }  // namespace tilewright

@@ -1,6 +1,6 @@
 """Runs clang-tidy on C and C++ files, several to a translation unit.
 
-Nearly all of clang-tidy's time goes to library headers, so files that are compiled alike are checked together.
+Most of clang-tidy's time goes to library headers, so files that are compiled alike are checked together.
 One whose private names clash with those of an earlier file moves to another unit.
 """
 
@@ -25,10 +25,14 @@ Flags = tuple[str, ...]
 
 def flags_by_file(build: Path) -> dict[Path, Flags]:
     """The flags that decide what the compiler sees."""
-    found = {}
+    found: dict[Path, Flags] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         words = shlex.split(entry["command"].replace("-isystem ", "-isystem"))
-        flags = [word for word in words if word.startswith(("-I", "-isystem", "-D", "-std=")) and word != "-DNDEBUG"]
+        flags = [
+            word
+            for word in words
+            if word.startswith(("-I", "-isystem", "-D", "-std=")) and word != "-DNDEBUG"
+        ]
         file = Path(entry["file"])
         sources = re.findall(r'#include "(.*)"', file.read_text()) if file.parent.name == "Unity" else [file]
         found |= {Path(source).resolve(): tuple(flags) for source in sources}
@@ -79,7 +83,10 @@ def plan_units(files: list[Path], build: Path) -> list[tuple[list[Path], Flags]]
     units: list[tuple[list[Path], Flags]] = []
     for file in sorted(files):
         if file not in known:
-            print(f"{file.relative_to(ROOT)}: not checked, since this build does not compile it", file=sys.stderr)
+            print(
+                f"{file.relative_to(ROOT)}: not checked, since this build does not compile it",
+                file=sys.stderr,
+            )
         elif file.suffix == ".c":
             units.append(([file], known[file]))
         else:
@@ -96,7 +103,9 @@ def main() -> int:
     parser.add_argument("files", nargs="+", type=lambda name: Path(name).resolve())
     arguments = parser.parse_args()
     with ThreadPoolExecutor(arguments.jobs) as pool:
-        results = list(pool.map(lambda unit: check_together(*unit), plan_units(arguments.files, arguments.build)))
+        results = list(
+            pool.map(lambda unit: check_together(*unit), plan_units(arguments.files, arguments.build))
+        )
     return 0 if all(results) else 1
 
 

@@ -73,8 +73,8 @@ Taps interpolation_taps(const Scaling &scaling, const std::string &filter, int i
 // The order of OpenCV's vector code.
 float sum_from_last(const Window &window, float scale) {
   float sum = 0;
-  for (auto tap = window.rbegin(); tap != window.rend(); ++tap)
-    if (tap->weight != 0) sum += static_cast<float>(tap->value) * (static_cast<float>(tap->weight) * scale);
+  for (size_t i = window.size(); i-- > 0;)
+    if (const auto &tap = window[i]; tap.weight != 0) sum += static_cast<float>(tap.value) * (static_cast<float>(tap.weight) * scale);
   return sum;
 }
 
