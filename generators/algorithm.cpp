@@ -49,6 +49,12 @@ Pixel pixel_at(const std::vector<Expr> &index) {
   return {.x = index[1], .y = index[0], .c = index.size() == 3 ? index[2] : 0, .n = 0};
 }
 
+Field define_table(const std::string &name, const std::vector<Expr> &shape, Stages &stages,
+                   const std::function<Expr(const std::vector<Expr> &)> &element) {
+  stages.push_back({Role::table, define(name, shape, element)});
+  return stages.back().field;
+}
+
 Field define_image(const std::string &name, const std::vector<Expr> &shape,
                    const std::function<Expr(const Pixel &)> &element) {
   return define(name, shape, [&](const std::vector<Expr> &index) { return element(pixel_at(index)); });

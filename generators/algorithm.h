@@ -56,8 +56,14 @@ enum class Role {
   padded,  // an image with its border, which a stencil reads at offsets up to its radius
   pass,    // a step of a stencil, such as one direction of a separable filter; it has the image's axes
   table,   // computed whole before it is read, from anywhere; its update definitions run in order
+  formula,  // a table that costs little to compute wherever it is read
   counts,  // the histogram of count_values
   loop,    // the state of iterate
+  // The stages of a reduction; see generators/reductions.h.
+  column_totals,
+  lane_totals,
+  piece_totals,
+  last_lanes,
   // The stages of a separable resize; see generators/geometry/separable.h.
   source_rows,
   across,
@@ -73,5 +79,9 @@ struct Stage {
 
 // An algorithm appends its intermediate stages, producers first. Any other Func is inlined.
 using Stages = std::vector<Stage>;
+
+// Defines a field, and appends it as a table.
+Field define_table(const std::string &name, const std::vector<Halide::Expr> &shape, Stages &stages,
+                   const std::function<Halide::Expr(const std::vector<Halide::Expr> &)> &element);
 
 }  // namespace tilewright

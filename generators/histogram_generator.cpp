@@ -16,7 +16,7 @@ class Histogram : public Halide::Generator<Histogram> {
   Output<Buffer<int64_t, 1>> counts{"counts"};
 
   void generate() {
-    counts(bin_) = count_values({image, {image.height(), image.width()}}, 256, stages_).at({bin_});
+    counts = count_values({image, {image.height(), image.width()}}, 256, Halide::Int(64), stages_).func;
     counts.dim(0).set_bounds(0, 256);
   }
 
@@ -26,14 +26,12 @@ class Histogram : public Halide::Generator<Histogram> {
       counts.set_estimates({{0, 256}});
     } else if (get_target().has_gpu_feature()) {
       schedule_gpu_counts(stages_[0].field, {counters, block_x, block_y, blocks});
-      counts.gpu_tile(bin_, Var("thread"), 64);
     } else {
       schedule_cpu_counts(stages_[0].field, tasks);
     }
   }
 
  private:
-  Var bin_{"bin"};
   Stages stages_;
 };
 

@@ -43,69 +43,67 @@ Expr pieces(const Expr &size, int piece) {
 
 }  // namespace
 
-Field count_values(const Field &values, int bins, Stages &stages) {
+Field count_values(const Field &values, int bins, Type type, Stages &stages) {
   const Field rows = as_rows(values);
   const RDom r(0, rows.shape[2], 0, rows.shape[1], 0, rows.shape[0], "pixel");
-  // 32 bits hold the count of any array, and OpenCL need not have wider atomics.
-  Field counts = define("counts", {bins}, [](const std::vector<Expr> &) { return cast<uint32_t>(0); });
-  counts.func(unsafe_promise_clamped(cast<int32_t>(rows.func(r.x, r.y, r.z)), 0, bins - 1)) +=
-      cast<uint32_t>(1);
+  Field counts = define("counts", {bins}, [&](const std::vector<Expr> &) { return cast(type, 0); });
+  counts.func(unsafe_promise_clamped(cast<int32_t>(rows.func(r.x, r.y, r.z)), 0, bins - 1)) += cast(type, 1);
   stages.push_back({Role::counts, counts});
-  return define("histogram", {bins}, [&](const std::vector<Expr> &i) { return cast<int64_t>(counts.at(i)); });
+  return counts;
 }
 
-// A tree of fixed shape. Every level but the last has a lane for each of many columns, so it suits vectors
-// and GPU threads alike.
-Field reduce(const Field &values, Reduction reduction, Type type, Stages &stages) {
-  constexpr int lanes = 64, groups = 16;
-  const auto level = [&](const std::vector<Expr> &shape, const auto &element) {
-    stages.push_back({Role::table, define("partial", shape, element)});
+Expr reduce(const Field &values, Reduction reduction, Type type, Stages &stages) {
+  using Index = std::vector<Expr>;
+  using Reader = std::function<Expr(const Expr &)>;
+  const auto level = [&](Role role, const std::string &name, const Index &shape, const auto &element) {
+    stages.push_back({role, define(name, shape, element)});
     return stages.back().field;
   };
   // Past the end a sum adds zero; the others may take the last element again.
-  const auto within = [&](const Expr &index, const Expr &size, const auto &element) {
-    const Expr nearest = border_index(index, size, static_cast<int>(Border::replicate), 0);
-    const Expr value = element(nearest);
-    return reduction == Reduction::sum ? select(nearest == index, value, cast(value.type(), 0)) : value;
+  const auto or_nothing = [&](const Expr &is_inside, const Expr &value) {
+    return reduction == Reduction::sum ? select(is_inside, value, cast(value.type(), 0)) : value;
   };
+  // Elements lane, lane + 64, ... of `count`. The last is apart so that the others load as vectors.
+  const auto along_lane = [&](const Expr &lane, const Expr &count, const Expr &most, const Reader &element) {
+    const Expr last = max(count - 1, 0) / reduction_lanes, end = last * reduction_lanes + lane;
+    RDom r(0, (most - 1) / reduction_lanes);
+    r.where(r < last);
+    return combine(reduction, combine_over(reduction, r, element(r * reduction_lanes + lane)),
+                   or_nothing(end < count, element(min(end, count - 1))));
+  };
+  const auto across_lanes = [&](const Reader &lane) {
+    const RDom r(0, reduction_lanes);
+    return combine_over(reduction, r, lane(r));
+  };
+  const auto nearest = [](const Expr &index, const Expr &size) {
+    return border_index(index, size, static_cast<int>(Border::replicate), 0);
+  };
+
   const Field rows = as_rows(values);
   const Expr height = rows.shape[0], width = rows.shape[1], channels = rows.shape[2];
-  const Expr strip_count = pieces(height, rows_per_partial);
+  const int piece_width = rows.channels() == 1 ? 2048 : 1024;
+  const Expr across = pieces(width, piece_width), count = across * pieces(height, rows_per_partial);
+  const auto left = [&](const Expr &piece) { return piece % across * piece_width; };
 
-  const Field strips = level({strip_count, width, channels}, [&](const std::vector<Expr> &i) {
+  const Field columns = level(Role::column_totals, "column_totals", {count, piece_width, channels}, [&](const Index &i) {
     const RDom r(0, rows_per_partial);
-    return combine_over(reduction, r, within(i[0] * rows_per_partial + r, height, [&](const Expr &y) {
-                          return rows.at({y, i[1], i[2]});
-                        }));
+    const Expr y = i[0] / across * rows_per_partial + r, row = nearest(y, height);
+    return combine_over(reduction, r, or_nothing(row == y, rows.at({row, nearest(left(i[0]) + i[1], width), i[2]})));
   });
-  const Field strip_lanes = level({strip_count, lanes}, [&](const std::vector<Expr> &i) {
-    const auto column = [&](const Expr &x) {
-      Expr value = cast(type, strips.at({i[0], x, 0}));
-      for (int c = 1; c < rows.channels(); ++c)
-        value = combine(reduction, value, cast(type, strips.at({i[0], x, c})));
+  const Field lanes = level(Role::lane_totals, "lane_totals", {count, reduction_lanes}, [&](const Index &i) {
+    return along_lane(i[1], clamp(width - left(i[0]), 1, piece_width), min(width, piece_width), [&](const Expr &x) {
+      Expr value = cast(type, columns.at({i[0], x, 0}));
+      for (int c = 1; c < rows.channels(); ++c) value = combine(reduction, value, cast(type, columns.at({i[0], x, c})));
       return value;
-    };
-    // The last piece is apart so that the others need no limit and load as vectors.
-    const Expr last = (width - 1) / lanes;
-    const RDom r(0, last);
-    const Expr x = last * lanes + i[1], tail = column(min(x, width - 1));
-    return combine(reduction, combine_over(reduction, r, column(r * lanes + i[1])),
-                   reduction == Reduction::sum ? select(x < width, tail, cast(type, 0)) : tail);
+    });
   });
-  const Field group_lanes = level({groups, lanes}, [&](const std::vector<Expr> &i) {
-    const RDom r(0, pieces(strip_count, groups));
-    return combine_over(reduction, r, within(r * groups + i[0], strip_count, [&](const Expr &strip) {
-                          return strip_lanes.at({strip, i[1]});
-                        }));
+  const Field totals = level(Role::piece_totals, "piece_totals", {count}, [&](const Index &i) {
+    return across_lanes([&](const Expr &lane) { return lanes.at({i[0], lane}); });
   });
-  const Field total_lanes = level({lanes}, [&](const std::vector<Expr> &i) {
-    const RDom r(0, groups);
-    return combine_over(reduction, r, group_lanes.at({r, i[0]}));
+  const Field last = level(Role::last_lanes, "last_lanes", {reduction_lanes}, [&](const Index &i) {
+    return along_lane(i[0], count, count, [&](const Expr &piece) { return totals.at({unsafe_promise_clamped(piece, 0, count - 1)}); });
   });
-  return level({}, [&](const std::vector<Expr> &) {
-    const RDom r(0, lanes);
-    return combine_over(reduction, r, total_lanes.at({r}));
-  });
+  return across_lanes([&](const Expr &lane) { return last.at({lane}); });
 }
 
 }  // namespace tilewright

@@ -3,6 +3,7 @@
 #include "runtime/array/element.h"
 #include "runtime/graph/op_spec.h"
 #include "schedules/histogram_schedule.h"
+#include "schedules/reduction_schedule.h"
 #include "schedules/resample.h"
 #include "schedules/table_schedule.h"
 #include "schedules/tiles.h"
@@ -20,23 +21,41 @@ bool is_group(const Graph &graph, NodeId id) {
   return node.storage == Storage::whole && node.op->op_class != OpClass::source;
 }
 
-// The classes of a group's operators.
+std::set<NodeId> members_of(const Graph &graph, NodeId group) {
+  std::set<NodeId> members = {group};
+  for (NodeId id = group; id >= 0; --id)
+    if (members.contains(id))
+      for (const NodeId operand : graph.nodes[id].operands)
+        if (graph.nodes[operand].storage != Storage::whole) members.insert(operand);
+  return members;
+}
+
 std::set<OpClass> classes_in(const Graph &graph, NodeId group) {
   std::set<OpClass> classes;
-  std::set<NodeId> members = {group};
-  for (NodeId id = group; id >= 0; --id) {
-    if (!members.contains(id)) continue;
-    classes.insert(graph.nodes[id].op->op_class);
-    for (const NodeId operand : graph.nodes[id].operands)
-      if (graph.nodes[operand].storage != Storage::whole) members.insert(operand);
-  }
+  for (const NodeId id : members_of(graph, group)) classes.insert(graph.nodes[id].op->op_class);
   return classes;
+}
+
+// Whether a view in the group turns an image's rows into columns, as far as its shapes show.
+bool transposes(const Graph &graph, NodeId group) {
+  return std::ranges::any_of(members_of(graph, group), [&](NodeId id) {
+    const Node &node = graph.nodes[id];
+    if (node.op->op_class != OpClass::view || node.operands.empty()) return false;
+    const std::vector<Dim> &to = node.type.shape, &from = graph.nodes[node.operands[0]].type.shape;
+    const size_t y = to.size() == 4 ? 1 : 0;
+    return to.size() >= 2 && to.size() == from.size() && to[y] != from[y] && to[y] == from[y + 1] && to[y + 1] == from[y];
+  });
 }
 
 std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const bool iterates = classes.contains(OpClass::iteration);
-  if (on_gpu) return {{"block_x", 2, 256, iterates ? 8 : 32}, {"block_y", 1, 32, iterates ? 16 : 4}};
+  if (on_gpu) {
+    // The more that a thread reads from other rows, the squarer its warp should be.
+    const bool is_local = classes.contains(OpClass::stencil) || classes.contains(OpClass::resample);
+    const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_local ? 16 : 32;
+    return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
+  }
   const int columns = graph.nodes[id].type.shape.size() == 1 ? 16384 : 4096;
   return {{"tile_x", 256, 16384, iterates ? 1024 : columns},
           {"tile_y", 1, 256,
@@ -54,8 +73,10 @@ std::map<std::string, int> thread_tile(const Graph &graph, NodeId id) {
   const int bytes = static_cast<int>(element_size(type.element));
   if (classes.contains(OpClass::iteration)) return {{"columns", 1}, {"rows", 1}};
   if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", has_channels ? 2 : 4}};
-  if (classes.contains(OpClass::resample)) return {{"columns", std::max(4 / bytes, 1)}, {"rows", 1}};
-  return {{"columns", bytes == 1 && !has_channels ? 8 : 4}, {"rows", has_channels ? 1 : 2}};
+  if (transposes(graph, id)) return {{"columns", bytes == 1 && !has_channels ? 8 : 4}, {"rows", 4}};
+  const bool is_wide = bytes >= 4 && (has_channels || classes.contains(OpClass::resample));
+  const bool is_narrow = bytes == 1 && !has_channels && !classes.contains(OpClass::resample);
+  return {{"columns", is_wide ? 2 : is_narrow ? 8 : 4}, {"rows", has_channels ? 1 : 2}};
 }
 
 class GroupScheduler {
@@ -111,8 +132,12 @@ class GroupScheduler {
   void add_node(const LoweredNode &node, TileGroup &tiles) const {
     const Field &host = std::ranges::find(group_.nodes, node.host, &LoweredNode::id)->field;
     for (auto stage = node.stages.begin(); stage != node.stages.end(); ++stage) {
-      if (stage->role == Role::table) {
+      // On a GPU, a formula's table would cost a launch.
+      if (stage->role == Role::table || (stage->role == Role::formula && !target_.has_gpu_feature())) {
         schedule_table(stage->field, target_);
+      } else if (stage->role == Role::column_totals) {
+        const auto scalar = std::find_if(stage, node.stages.end(), [](const tilewright::Stage &later) { return later.field.rank() == 0; });
+        schedule_reduction({stage, node.stages.end()}, scalar == node.stages.end() ? node.field : scalar->field, target_);
       } else if (stage->role == Role::counts && target_.has_gpu_feature()) {
         const bool fits = Internal::as_const_int(stage->field.shape[0]) <= 256;
         schedule_gpu_counts(stage->field, {fits ? Counters::shared : Counters::global, 32, 8, 512});
@@ -202,7 +227,13 @@ void schedule_graph(const Graph &graph, const LoweredGraph &lowered, const Graph
     const bool is_output = std::ranges::count(graph.outputs, group.nodes.back().id, &Output::node) > 0;
     GroupScheduler(graph, group, knobs, target).schedule(is_output);
   }
-  for (const Field &copy : lowered.copies) schedule_table(copy, target);
+  std::optional<Func> scalar;  // the previous one, whose launch the next can share
+  for (const Field &copy : lowered.copies) {
+    schedule_table(copy, target);
+    if (copy.rank() > 0 || !target.has_gpu_feature()) continue;
+    if (scalar) Func(copy.func).compute_with(*scalar, Var("block_x"));
+    scalar = copy.func;
+  }
 }
 
 }  // namespace tilewright

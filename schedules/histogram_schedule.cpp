@@ -57,9 +57,8 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
   const int bins = static_cast<int>(Internal::as_const_int(counts.shape[0]).value_or(0));
   const RVar column(lowering::short_loop(0, columns)), row("row"), thread_x("thread_x"), thread_y("thread_y"),
       block_y("block_y");
-  const RVar block_x(knobs.counters == Counters::global
-                         ? "block_x"
-                         : lowering::private_counters_loop(bins, knobs.counters == Counters::lanes ? warp : 1));
+  const int copies = knobs.counters == Counters::lanes ? warp : knobs.counters == Counters::shared ? 1 : 0;
+  const RVar block_x(lowering::private_counters_loop(bins, copies));
   const Expr blocks_y = max(knobs.blocks / pieces(pixels.width, knobs.block_x * columns), 1);
   const Expr rows = pieces(pixels.height, blocks_y * knobs.block_y);
 

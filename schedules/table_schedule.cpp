@@ -62,7 +62,7 @@ void schedule_table(const Field &table, const Target &target) {
   if (!target.has_gpu_feature()) return schedule_cpu_tiles({table}, {16384, 8}, target);
 
   // One with an image's axes is large enough for wide accesses to matter.
-  const bool is_image = table.rank() >= 3 && !axes.small.empty();
+  const bool is_image = !axes.small.empty() || (table.rank() == 2 && table.type().bytes() <= 2);
   if (is_image) func.align_storage(axes.large[0], 4);
   schedule_gpu_tiles({table}, {32, 4, is_image ? 4 : 1});
 }

@@ -45,7 +45,7 @@ Field gray(const Operation &node) {
 Field reciprocals(int scale, Stages &stages) {
   Field table = define("reciprocals", {256},
                        [&](const std::vector<Expr> &i) { return (scale * 4096 + i[0] / 2) / max(i[0], 1); });
-  stages.push_back({Role::table, table});
+  stages.push_back({Role::formula, table});
   return table;
 }
 

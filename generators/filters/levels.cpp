@@ -1,6 +1,5 @@
-#include <cfloat>
-
 #include "generators/filters/families.h"
+#include "generators/filters/otsu.h"
 #include "generators/intrinsics.h"
 #include "generators/reductions.h"
 
@@ -29,13 +28,6 @@ Field threshold(const Operation &node) {
     const Expr whole = cast<int32_t>(floor(select(level < lowest, lowest, level < highest, level, highest)));
     return select(value > cast(type, whole), cast<uint8_t>(255), mask_of(level < lowest));
   });
-}
-
-Field define_table(const std::string &name, const Index &shape, Stages &stages,
-                   const std::function<Expr(const Index &)> &element) {
-  Field table = define(name, shape, element);
-  stages.push_back({Role::table, table});
-  return table;
 }
 
 // The index of a table about to be updated, with `last` for its last axis.
@@ -101,7 +93,7 @@ Field count_tiles(const Field &image, const TileGrid &grid, Stages &stages) {
 // The histogram of each grey image of a batch, i32[n, levels].
 Field count_levels(const Field &image, Stages &stages) {
   if (image.rank() == 4) return count_tiles(image, {1, image.width(), image.height(), false}, stages);
-  const Field counts = count_values(image, level_count(image), stages);
+  const Field counts = count_values(image, level_count(image), UInt(32), stages);
   return define("counts", {1, level_count(image)},
                 [&](const Index &i) { return cast<int32_t>(counts.at({i[1]})); });
 }
@@ -113,37 +105,9 @@ Field histogram(const Operation &node) {
   });
 }
 
-// For each image, the first level with the greatest variance between the two classes. Rounding decides
-// between splits that are equally good, so this is OpenCV's recurrence, in its order.
-Field otsu_levels(const Field &counts, int levels, const Expr &pixels, Stages &stages) {
-  const auto real = [](double number) { return Expr(number); };
-  const Expr share_of_one = real(1) / cast<double>(pixels);
-  const Field means = define_table("mean", {counts.shape[0]}, stages, [&](const Index &i) {
-    const RDom level(0, levels);
-    return cast<double>(sum(level, widening_mul(Expr(level), counts.at({i[0], level})))) * share_of_one;
-  });
-  return define_table("otsu_level", {counts.shape[0]}, stages, [&](const Index &i) {
-    const Var n = index_vars(1)[0];
-    const RDom level(0, levels);
-    Func scan("otsu_scan");  // the dark class's share and mean, the best variance and its level
-    scan(n) = {real(0), real(0), real(0), 0};
-    const Expr share = cast<double>(counts.at({n, level})) * share_of_one;
-    const Expr dark = scan(n)[0] + share, light = real(1) - dark, moment = scan(n)[1] * scan(n)[0];
-    const Expr least = real(FLT_EPSILON), most = real(1.0 - FLT_EPSILON);
-    const Expr splits = dark >= least && light >= least && dark <= most && light <= most;
-    const Expr dark_mean = select(splits, (moment + cast<double>(level) * share) / dark, moment);
-    const Expr gap = dark_mean - (means.at({n}) - dark * dark_mean) / light;
-    const Expr variance = dark * light * gap * gap;
-    const Expr better = splits && variance > scan(n)[2];
-    scan(n) = {dark, dark_mean, select(better, variance, scan(n)[2]), select(better, level, scan(n)[3])};
-    return scan(i[0])[3];
-  });
-}
-
 Field otsu(const Operation &node) {
   const Field image = luma(node.operands[0]);
-  const Field levels = otsu_levels(count_levels(image, node.stages), level_count(image),
-                                   image.width() * image.height(), node.stages);
+  const Field levels = otsu_levels(count_levels(image, node.stages), image.width() * image.height(), node.stages);
   return define_image("otsu", node.shape, [&](const Pixel &p) {
     return mask_of(sample(image, p) > cast(image.type(), levels.at({p.n})));
   });

@@ -24,12 +24,12 @@ Expr element_count(const Field &x) {
 Expr integer_sum(const Field &x, Stages &stages) {
   const Type partial = x.type().bits() < 32 ? Int(std::max(2 * x.type().bits(), 16)) : UInt(64);
   const Field terms = mapped(x, [&](const Expr &value) { return cast(partial, value); });
-  return cast<int64_t>(reduce(terms, Reduction::sum, UInt(64), stages).at({}));
+  return cast<int64_t>(reduce(terms, Reduction::sum, UInt(64), stages));
 }
 
 Expr real_sum(const Field &x, Stages &stages) {
   const Field terms = mapped(x, [](const Expr &value) { return cast<double>(value); });
-  return reduce(terms, Reduction::sum, Float(64), stages).at({});
+  return reduce(terms, Reduction::sum, Float(64), stages);
 }
 
 Field sum_of_all(const Operation &node) {
@@ -63,6 +63,7 @@ Expr integer_variance(const Field &x, Stages &stages) {
 
 Expr real_variance(const Field &x, Stages &stages) {
   const Field centre = scalar("centre", mean_of(x, stages));
+  stages.push_back({Role::table, centre});
   const Field squares = mapped(x, [&](const Expr &value) {
     const Expr distance = cast<double>(value) - centre.at({});
     return distance * distance;
@@ -92,7 +93,7 @@ Field extreme(const Operation &node) {
     return select(is_nan(number), reduction == Reduction::min ? key.min() : key.max(),
                   ordered(reinterpret(key, number)));
   });
-  const Expr best = reduce(keys, reduction, key, node.stages).at({});
+  const Expr best = reduce(keys, reduction, key, node.stages);
   return scalar("extreme", cast(type, type.is_float() ? reinterpret(real, ordered(best)) : best));
 }
 

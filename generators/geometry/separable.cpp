@@ -164,14 +164,14 @@ Passes nearest_passes() {
 }
 
 Field axis_table(const std::string &name, const std::vector<Expr> &shape, Stages &stages,
-                 const std::function<Expr(const std::vector<Expr> &)> &element) {
+                 const std::function<Expr(const std::vector<Expr> &)> &element, Role role) {
   Field table = define(name, shape, [&](std::vector<Expr> index) {
     index.back() = min(index.back(), shape.back() - 1);
     const Expr value = element(index);
     // Halide clamps every index that it reads from a table whose range it knows.
     return value.type() == Int(32) ? hide_range(value) : value;
   });
-  stages.push_back({Role::table, table});
+  stages.push_back({role, table});
   return table;
 }
 

@@ -95,6 +95,7 @@ class IntrinsicExpander : public IRMutator {
 }  // namespace
 
 void add_passes(Pipeline &pipeline, const Target &target) {
+  join_tuple_updates(pipeline);
   pipeline.add_custom_lowering_pass(new AllPasses(target));
 }
 

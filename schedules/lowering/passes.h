@@ -23,9 +23,12 @@ bool is_vector_loop(const Halide::Internal::For &loop);
 std::string short_loop(int dimension, int extent);
 std::string fill_loop(int dimension, int extent);
 
-// The name for a loop over GPU blocks whose threads do nothing but add 1 to u32 counters, atomically. `copies`
-// is a power of two.
+// The name for a loop over GPU blocks whose threads do nothing but add 1 to counters, atomically.
+// `copies` is a power of two, or 0 to count in global memory.
 std::string private_counters_loop(int bins, int copies);
+
+// Runs before Halide's lowering, so that an update of a tuple reads all its elements before it stores any.
+void join_tuple_updates(const Halide::Pipeline &pipeline);
 
 // Gives each block of a private_counters_loop its own counters in shared memory, and adds them to the global
 // ones at the end. rfactor can say the same, but it puts the barriers inside the guards of the image's edges,
@@ -56,8 +59,8 @@ Halide::Internal::Stmt free_allocations(const Halide::Internal::Stmt &statement)
 // about them, between the barriers instead: PoCL miscompiles a conditional barrier.
 Halide::Internal::Stmt separate_barriers(const Halide::Internal::Stmt &statement);
 
-// Unrolls a GPU thread's short loops and gives it two bodies. The fast one is for threads that touch no edge
-// in buffers that are aligned: it has wide loads and stores, and no guards.
+// Unrolls a GPU thread's short loops. A thread that touches no edge, in buffers that are aligned, gets wide
+// loads and stores and no guards; the others branch to general ones.
 Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement,
                                           const Halide::Target &target);
 

@@ -27,6 +27,7 @@ class Redirector : public IRMutator {
   Redirector(const PrivateCounters &counters, const Expr &thread) : counters_(counters), thread_(thread) {}
 
   std::string global;  // the buffer that the additions went to
+  Type type;           // of its elements
 
  private:
   using IRMutator::visit;
@@ -38,6 +39,7 @@ class Redirector : public IRMutator {
   Stmt visit(const Store *op) override {
     if (!in_atomic_) return op;
     global = op->name;
+    type = op->value.type();
     const Expr index = op->index * counters_.copies + (thread_ & (counters_.copies - 1));
     return store(counters_.shared, index, load(counters_.shared, index) + 1);
   }
@@ -68,7 +70,8 @@ Stmt with_private_counters(const PrivateCounters &counters, const Stmt &body, co
       sum += load(counters.shared, bin * counters.copies + ((thread + copy) & (counters.copies - 1)));
     const std::string name = unique_name("sum");
     const Expr total = Variable::make(UInt(32), name);
-    const Stmt add = store(redirector.global, bin, load(redirector.global, bin) + total);
+    const Expr old = Load::make(redirector.type, redirector.global, bin, {}, {}, const_true(), {});
+    const Stmt add = store(redirector.global, bin, old + cast(redirector.type, total));
     return LetStmt::make(name, sum, IfThenElse::make(total != 0, Atomic::make(redirector.global, "", add)));
   });
   const Stmt barrier = Evaluate::make(
@@ -83,6 +86,7 @@ class Privatizer : public IRMutator {
     if (const size_t tag = op->name.find(private_tag); tag != std::string::npos) {
       const std::string numbers = op->name.substr(tag + private_tag.size());
       counters_ = {std::stoi(numbers), std::stoi(numbers.substr(numbers.find('_') + 1))};
+      if (counters_->copies == 0) counters_.reset();
     }
     if (op->for_type != ForType::GPUThread || !counters_) return IRMutator::visit(op);
 
@@ -106,6 +110,27 @@ class Privatizer : public IRMutator {
   std::optional<PrivateCounters> counters_;
 };
 
+// OpenCL need not have 64-bit atomics, and no count reaches the upper word, which comes second on every GPU.
+class CounterNarrower : public IRMutator {
+  using IRMutator::visit;
+
+  Stmt visit(const Atomic *op) override {
+    const ScopedValue<bool> inside(in_atomic_, true);
+    return IRMutator::visit(op);
+  }
+  Stmt visit(const For *op) override {
+    const ScopedValue<bool> inside(counts_, counts_ || op->name.find(private_tag) != std::string::npos);
+    return IRMutator::visit(op);
+  }
+  Stmt visit(const Store *op) override {
+    const auto *sum = op->value.as<Add>();
+    if (!counts_ || !in_atomic_ || sum == nullptr || sum->type.bits() != 64) return op;
+    return store(op->name, op->index * 2, load(op->name, op->index * 2) + simplify(cast<uint32_t>(sum->b)));
+  }
+
+  bool in_atomic_ = false, counts_ = false;
+};
+
 }  // namespace
 
 std::string private_counters_loop(int bins, int copies) {
@@ -113,7 +138,7 @@ std::string private_counters_loop(int bins, int copies) {
 }
 
 Stmt privatize_counters(const Stmt &statement) {
-  return Privatizer().mutate(statement);
+  return CounterNarrower().mutate(Privatizer().mutate(statement));
 }
 
 }  // namespace tilewright::lowering

@@ -38,12 +38,13 @@ class TripSkipper : public IRMutator {
                        IfThenElse::make(going, inside));
     };
     const auto pieces = [](const Expr &trips, int piece) { return (trips - 1) / piece + 1; };
-    const std::string outer = op->name + ".outer", middle = op->name + ".middle";
+    const std::string outer = op->name + ".outer", middle = op->name + ".middle", inner = op->name + ".inner";
     const Expr left = op->extent - Variable::make(Int(32), outer) * (inner_trips * middle_trips);
     const Expr inner_left = left - Variable::make(Int(32), middle) * inner_trips;
+    step = LetStmt::make(op->name, op->min + op->extent - inner_left + Variable::make(Int(32), inner), step);
     return loop(outer, pieces(op->extent, inner_trips * middle_trips),
                 loop(middle, min(pieces(left, inner_trips), middle_trips),
-                     loop(op->name, min(inner_left, inner_trips), step)));
+                     loop(inner, min(inner_left, inner_trips), step)));
   }
 };
 

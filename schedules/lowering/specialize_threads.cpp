@@ -33,7 +33,7 @@ class Survey : public IRVisitor {
   bool can_be_straight() const { return !is_blocked_ && stores <= unroll_budget; }
 
   int64_t stores = 0;
-  bool has_loop = false, has_border = false;
+  bool has_loop = false, has_border = false, has_branch = false;
 
  private:
   using IRVisitor::visit;
@@ -45,13 +45,17 @@ class Survey : public IRVisitor {
     const ScopedValue<int64_t> inside(copies_, std::min(copies_ * trips.value_or(1), unroll_budget + 1));
     IRVisitor::visit(op);
   }
+  void visit(const IfThenElse *op) override {
+    has_branch = true;
+    IRVisitor::visit(op);
+  }
   void visit(const Store *op) override {
     stores += copies_;
     is_blocked_ |= op->value.type().is_vector();
     IRVisitor::visit(op);
   }
   void visit(const Call *op) override {
-    is_blocked_ |= op->is_intrinsic(Call::gpu_thread_barrier);
+    is_blocked_ |= op->is_intrinsic(Call::gpu_thread_barrier) || op->name == intrinsic::loop_while;
     has_border |= op->name == intrinsic::border_index;
     IRVisitor::visit(op);
   }
@@ -86,9 +90,6 @@ class EdgeRemover : public IRMutator {
   EdgeRemover(const Stmt &body, const Definitions &definitions, Assumptions &assumptions)
       : local_names_(names_bound_in(body)), definitions_(definitions), assumptions_(assumptions) {}
 
- private:
-  using IRMutator::visit;
-
   // What is left of `condition` once its comparisons are assumed.
   Expr assume(const Expr &condition) {
     if (const auto *both = condition.as<And>()) return simplify(assume(both->a) && assume(both->b));
@@ -102,6 +103,9 @@ class EdgeRemover : public IRMutator {
     assumptions_.at_most_zero(form);
     return const_true();
   }
+
+ private:
+  using IRMutator::visit;
 
   Expr visit(const Call *op) override {
     Expr result = IRMutator::visit(op);
@@ -124,6 +128,71 @@ class EdgeRemover : public IRMutator {
   Assumptions &assumptions_;
 };
 
+// Gives both forms of each load through a border, and of each store's predicate.
+class EdgeMarker : public IRMutator {
+ public:
+  EdgeMarker(const Stmt &body, const Definitions &definitions, Assumptions &assumptions)
+      : local_names_(names_bound_in(body)), remover_(body, definitions, assumptions) {}
+
+ private:
+  using IRMutator::visit;
+
+  static Expr both(const Expr &interior, const Expr &anywhere) {
+    return Call::make(anywhere.type(), two_forms, {interior, anywhere}, Call::Extern);
+  }
+  bool follows_border(const Expr &index) const {
+    return Survey(index).has_border && is_index_arithmetic(index, local_names_);
+  }
+
+  Expr visit(const Load *op) override {
+    return follows_border(op->index) ? both(remover_.mutate(op), op) : IRMutator::visit(op);
+  }
+  // A constant border.
+  Expr visit(const Select *op) override {
+    const auto *load = (is_const(op->true_value) ? op->false_value : op->true_value).as<Load>();
+    if (load != nullptr && (is_const(op->true_value) || is_const(op->false_value)) && follows_border(op->condition) && follows_border(load->index))
+      if (const Expr interior = simplify(remover_.mutate(op)); interior.as<Load>() != nullptr) return both(interior, op);
+    return IRMutator::visit(op);
+  }
+  Stmt visit(const Store *op) override {
+    const bool is_assumed = !is_const_one(op->predicate) && is_const_one(remover_.assume(op->predicate));
+    return Store::make(op->name, mutate(op->value), mutate(op->index), op->param,
+                       is_assumed ? both(const_true(), op->predicate) : op->predicate, op->alignment);
+  }
+
+  std::set<std::string> local_names_;
+  EdgeRemover remover_;
+};
+
+// Computes each border once, and those of a general branch only there.
+class BorderNamer : public IRMutator {
+ public:
+  static Stmt apply(const Stmt &statement, const std::set<std::string> &local_names) {
+    BorderNamer namer(local_names);
+    Stmt result = namer.mutate(statement);
+    for (const auto &[call, name] : namer.names_) result = LetStmt::make(name, call, result);
+    return result;
+  }
+
+ private:
+  explicit BorderNamer(const std::set<std::string> &local_names) : local_names_(local_names) {}
+  using IRMutator::visit;
+
+  Expr visit(const Call *op) override {
+    if (op->name != intrinsic::border_index || !is_index_arithmetic(op, local_names_)) return IRMutator::visit(op);
+    const auto [entry, added] = names_.try_emplace(op);
+    if (added) entry->second = unique_name("border");
+    return Variable::make(op->type, entry->second);
+  }
+  Stmt visit(const IfThenElse *op) override {
+    if (!op->else_case.defined()) return IRMutator::visit(op);
+    return IfThenElse::make(op->condition, op->then_case, apply(op->else_case, local_names_));
+  }
+
+  const std::set<std::string> &local_names_;
+  std::map<Expr, std::string, IRDeepCompare> names_;
+};
+
 // An index that is already inside needs no second border.
 class BorderMerger : public IRMutator {
   using IRMutator::visit;
@@ -138,7 +207,7 @@ class BorderMerger : public IRMutator {
 
 class ThreadSpecializer : public IRMutator {
  public:
-  explicit ThreadSpecializer(bool has_dot_products) : has_dot_products_(has_dot_products) {}
+  explicit ThreadSpecializer(bool is_cuda) : is_cuda_(is_cuda) {}
 
   using IRMutator::mutate;
   Stmt mutate(const Stmt &statement) override {
@@ -159,17 +228,24 @@ class ThreadSpecializer : public IRMutator {
     return statement.as<IfThenElse>() != nullptr || statement.as<ProducerConsumer>() != nullptr;
   }
 
+  // Without guards, a thread at an edge computes just what the others do, and differs only in how it loads and
+  // stores. With them, it needs a body of its own.
   Stmt specialize(const Stmt &statement) {
     const Stmt body = inline_index_lets(Unroller(false).mutate(statement));
+    const bool is_guarded = Survey(body).has_branch;
     Assumptions assumptions;
-    const Stmt interior = simplify(EdgeRemover(body, definitions_, assumptions).mutate(body));
-    StraightLine line = StraightLine::of(inline_index_lets(interior));
-    const LoadedBytes bytes = widen_accesses(line, definitions_, memories_, assumptions);
+    const Stmt marked = is_guarded ? EdgeRemover(body, definitions_, assumptions).mutate(body)
+                                   : EdgeMarker(body, definitions_, assumptions).mutate(body);
+    StraightLine line = StraightLine::of(inline_index_lets(simplify(marked)), assumptions);
+    const LoadedBytes bytes = widen_accesses(line, {definitions_, memories_, is_cuda_, !is_guarded}, assumptions);
     promote_arithmetic(line, bytes);
-    if (has_dot_products_) use_dot_products(line, bytes);
-    if (assumptions.empty()) return line.to_statement();
-    const Stmt general = common_subexpression_elimination(simplify(Unroller(true).mutate(statement)));
-    return IfThenElse::make(assumptions.condition(), line.to_statement(), general);
+    if (is_cuda_) use_dot_products(line, bytes);
+    Stmt result = line.to_statement();
+    if (!is_guarded)
+      result = BorderNamer::apply(result, names_bound_in(result));
+    else if (!assumptions.empty())
+      result = IfThenElse::make(assumptions.all(), result, common_subexpression_elimination(simplify(Unroller(true).mutate(statement))));
+    return assumptions.define_around(result);
   }
 
   Stmt visit(const LetStmt *op) override {
@@ -190,7 +266,7 @@ class ThreadSpecializer : public IRMutator {
     return IRMutator::visit(op);
   }
 
-  bool has_dot_products_;
+  bool is_cuda_;
   bool in_kernel_ = false;
   Definitions definitions_;
   std::map<std::string, MemoryType> memories_;

@@ -185,7 +185,7 @@ Stmt vectorize(const Stmt &body, const std::string &index, const Expr &first, in
   Stmt result = simplify(expand_intrinsics(VectorPreparer().mutate(body)));
   result = For::make(lane, 0, lanes, ForType::Vectorized, Partition::Never, DeviceAPI::None,
                      substitute(index, first + variable(lane), result));
-  result = simplify(VoteCounter().mutate(vectorize_loops(result, {})));
+  result = simplify(VoteCounter().mutate(remove_likelies(vectorize_loops(result, {}))));
   result = stage_strided_loads(load_forwards(simplify(rewrite_interleavings(result))));
   return find_intrinsics(simplify(flatten_nested_ramps(common_subexpression_elimination(result))));
 }

@@ -17,7 +17,7 @@ foreach(name IN ITEMS staged mixed)
   tilewright_use_halide(${name}_generator)
 endforeach()
 
-find_package(OpenCL REQUIRED)
+find_package(OpenCL REQUIRED GLOBAL)
 tilewright_test(generated SOURCES generated_test.cpp USES staged mixed tilewright_device OpenCL::OpenCL)
 
 # A program that links this has it loaded already when the core asks for libcuda.so.1.

@@ -169,6 +169,15 @@ def test_each_element_leaves_a_loop_on_its_own(check):
         check({"a": a}, expected, f"limit={limit}", preamble=preamble)
 
 
+def test_a_loop_reads_all_its_states_before_it_changes_any(check):
+    a = integers("u8", 0)
+    p, q = a.astype(np.float32), np.float32(3)
+    for _ in range(3):
+        p, q = q + np.float32(1), p * np.float32(2)
+    preamble = "p, q = loop 3 (u = f32(a), v = 3.0) { next v + 1.0, u * 2.0 }\n"
+    check({"a": a}, {"p + q": p + q}, preamble=preamble)
+
+
 def test_the_manuals_table_of_types(run_graph, manual):
     rows = re.findall(r"^\| `(\w+ \S+ [\w.]+)` \| `(\w+)` \|", manual, re.MULTILINE)
     assert len(rows) > 10

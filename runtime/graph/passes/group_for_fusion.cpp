@@ -11,7 +11,7 @@ namespace {
 // length. Past these limits a new group starts.
 constexpr int most_stencils = 3, widest_halo = 12, longest_inlined_chain = 24;
 // A GPU thread keeps no wider halo in its registers.
-constexpr int widest_register_halo = 2;
+constexpr int widest_register_halo = 3;
 
 // Where and how a value is read.
 struct Use {

@@ -1,0 +1,43 @@
+// A piece is one task, or one thread block, and only its total goes to memory.
+#include "schedules/reduction_schedule.h"
+
+#include "schedules/lowering/passes.h"
+#include "schedules/tiles.h"
+
+namespace tilewright {
+
+using namespace Halide;
+
+void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &scalar, const Target &target) {
+  Func columns = stages[0].field.func, lanes = stages[1].field.func, totals = stages[2].field.func,
+       last = stages[3].field.func;
+  const Var c = columns.args()[0], x = columns.args()[1], lane = lanes.args()[0], piece = totals.args()[0];
+  const Var block("block_x"), thread("thread_x"), trip("trip");
+  bound_small_axes(stages[0].field);
+  totals.compute_root().never_partition_all();
+  columns.bound_storage(x, stages[0].field.shape[1]).never_partition_all();
+  lanes.never_partition_all();
+
+  if (!target.has_gpu_feature()) {
+    const int bytes = columns.type().bytes();
+    totals.split(piece, block, piece, 4, TailStrategy::GuardWithIf).parallel(block);
+    columns.compute_at(totals, piece).store_in(MemoryType::Stack).rename(c, lowering::inner_loop(0));
+    columns.rename(x, lowering::vector_loop(2 * target.natural_vector_size<uint8_t>() / bytes));
+    lanes.compute_at(totals, piece).vectorize(lane);
+    return;
+  }
+
+  constexpr int threads = 256, columns_of_thread = 4;
+  const Var column(lowering::short_loop(0, columns_of_thread));
+  totals.split(piece, block, thread, 1).gpu_blocks(block).gpu_threads(thread);
+  columns.compute_at(totals, block)
+      .store_in(MemoryType::GPUShared)
+      .split(x, thread, column, columns_of_thread, TailStrategy::RoundUp)
+      .split(thread, trip, thread, threads, TailStrategy::GuardWithIf)
+      .reorder(c, column, trip, thread)
+      .gpu_threads(thread);
+  lanes.compute_at(totals, block).store_in(MemoryType::GPUShared).gpu_threads(lane);
+  last.compute_at(scalar.func, block).store_in(MemoryType::GPUShared).gpu_threads(last.args()[0]);
+}
+
+}  // namespace tilewright
