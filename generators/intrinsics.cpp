@@ -19,6 +19,10 @@ Expr floor_sqrt(const Expr &n) {
   return Call::make(Int(32), intrinsic::floor_sqrt, {n}, Call::PureExtern);
 }
 
+Expr exact_remainder(const Expr &a, const Expr &b) {
+  return Call::make(Int(32), intrinsic::remainder, {a, b}, Call::PureExtern);
+}
+
 Expr reach(const Expr &value, const std::vector<Expr> &unread) {
   std::vector<Expr> arguments = {value};
   arguments.insert(arguments.end(), unread.begin(), unread.end());

@@ -1,4 +1,4 @@
-// Four things that Halide has no word for. Each is a call that Halide passes through untouched, and that the
+// Things that Halide has no word for. Each is a call that Halide passes through untouched, and that the
 // passes in schedules/lowering/ turn into the best code for the target.
 #pragma once
 
@@ -23,6 +23,9 @@ Halide::Expr loop_while(const Halide::Expr &condition, const Halide::RVar &trip)
 // floor(sqrt(n)) of an i32 in [0, 65535], as an i32.
 Halide::Expr floor_sqrt(const Halide::Expr &n);
 
+// a % b. Bounds inference sees that it is one number where a and b are, which it may not see of the operator.
+Halide::Expr exact_remainder(const Halide::Expr &a, const Halide::Expr &b);
+
 // `value`. Bounds inference takes `unread` to be read as well.
 Halide::Expr reach(const Halide::Expr &value, const std::vector<Halide::Expr> &unread);
 
@@ -31,6 +34,7 @@ namespace intrinsic {
 constexpr const char *border_index = "tw_border_index";  // (index, size, border, radius)
 constexpr const char *loop_while = "tw_loop_while";      // (condition, trip)
 constexpr const char *floor_sqrt = "tw_floor_sqrt";      // (n)
+constexpr const char *remainder = "tw_remainder";  // (a, b)
 constexpr const char *reach = "tw_reach";                // (value, unread...)
 
 // The call, if `expr` is one of that name.

@@ -86,9 +86,13 @@ Expr reduce(const Field &values, Reduction reduction, Type type, Stages &stages)
   const auto left = [&](const Expr &piece) { return piece % across * piece_width; };
 
   const Field columns = level(Role::column_totals, "column_totals", {count, piece_width, channels}, [&](const Index &i) {
-    const RDom r(0, rows_per_partial);
-    const Expr y = i[0] / across * rows_per_partial + r, row = nearest(y, height);
-    return combine_over(reduction, r, or_nothing(row == y, rows.at({row, nearest(left(i[0]) + i[1], width), i[2]})));
+    const Expr top = i[0] / across * rows_per_partial, x = nearest(left(i[0]) + i[1], width);
+    Expr total = rows.at({nearest(top, height), x, i[2]});
+    for (int r = 1; r < rows_per_partial; ++r) {
+      const Expr row = nearest(top + r, height);
+      total = combine(reduction, total, or_nothing(row == top + r, rows.at({row, x, i[2]})));
+    }
+    return total;
   });
   const Field lanes = level(Role::lane_totals, "lane_totals", {count, reduction_lanes}, [&](const Index &i) {
     return along_lane(i[1], clamp(width - left(i[0]), 1, piece_width), min(width, piece_width), [&](const Expr &x) {

@@ -22,7 +22,7 @@ void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &
     const int bytes = columns.type().bytes();
     totals.split(piece, block, piece, 4, TailStrategy::GuardWithIf).parallel(block);
     columns.compute_at(totals, piece).store_in(MemoryType::Stack).rename(c, lowering::inner_loop(0));
-    columns.rename(x, lowering::vector_loop(2 * target.natural_vector_size<uint8_t>() / bytes));
+    columns.rename(x, lowering::vector_loop(target.natural_vector_size<uint8_t>() / bytes));
     lanes.compute_at(totals, piece).vectorize(lane);
     return;
   }

@@ -3,6 +3,7 @@
 #include <numbers>
 
 #include "generators/geometry/separable.h"
+#include "generators/intrinsics.h"
 
 namespace tilewright {
 namespace {
@@ -100,8 +101,7 @@ Axis interpolating_axis(const Scaling &scaling, int taps, Type type, Stages &sta
   Axis axis{scaling.from, scaling.to, taps, first, weights, taps / 2};
   // Shrinking by an odd factor, such as 1080 rows to 360, puts every centre on a source pixel's.
   if (taps == 2)
-    axis.is_aligned =
-        scaling.from % scaling.to == 0 && scaling.from / scaling.to % 2 == 1 && scaling.from < 1 << 22;
+    axis.weighed_taps = 1 + min(1, exact_remainder(scaling.from, scaling.to) + exact_remainder(scaling.from / scaling.to + 1, 2) + scaling.from / (1 << 22));
   return axis;
 }
 

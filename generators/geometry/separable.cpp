@@ -43,8 +43,8 @@ class Slots {
  public:
   Slots(const Axis &rows, Stages &stages)
       : rows_(rows), taps_(constant_or_zero(rows.taps)), first_(rows.first) {
-    single_ = rows.is_aligned.defined() ? rows.is_aligned : Internal::const_false();
-    each_ = rows.is_aligned.defined() ? select(single_, 1, rows.taps) : rows.taps;
+    single_ = rows.weighed_taps.defined() ? rows.weighed_taps == 1 : Internal::const_false();
+    each_ = rows.weighed_taps.defined() ? rows.weighed_taps : rows.taps;
     own_ = rows.lead.defined() ? rows.from / each_ >= rows.to : Internal::const_true();
     if (taps_ == 0 || !rows.lead.defined()) return;
     first_ = axis_table("first_slot", {rows.to}, stages, [&](const std::vector<Expr> &i) {
@@ -52,7 +52,11 @@ class Slots {
     });
   }
 
-  Expr count() const { return taps_ == 0 ? rows_.from : select(own_, rows_.to * each_, rows_.from); }
+  Expr count() const {
+    if (taps_ == 0) return rows_.from;
+    if (!rows_.lead.defined()) return rows_.to * each_;
+    return min(min(rows_.to, rows_.from / each_ + 1) * each_, rows_.from);
+  }
 
   Expr of_tap(const Expr &y, const Expr &tap) const {
     if (!rows_.lead.defined()) return y * taps_ + tap;

@@ -20,8 +20,8 @@ struct Axis {
   // With start(i) = i * from / to, the first tap of index i is from start(i) - lead to start(i + 1) + 1 -
   // lead, or 0. That tells a schedule what a tile reads. Undefined if the taps may be anywhere.
   Halide::Expr lead;
-  // If defined and true, only the first tap has weight.
-  Halide::Expr is_aligned;
+  // If defined: 1 where only the first tap has weight, else `taps`. Bounds inference must see its value.
+  Halide::Expr weighed_taps;
   // If set, keeps the rows that image `n` reads within its own part of the source.
   std::function<Halide::Expr(const Halide::Expr &row, const Halide::Expr &n)> confine;
 };

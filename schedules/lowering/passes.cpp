@@ -40,6 +40,7 @@ class Preparer : public IRMutator {
 
   Expr visit(const Call *op) override {
     if (op->name == intrinsic::reach) return mutate(op->args[0]);
+    if (op->name == intrinsic::remainder) return mutate(op->args[0] % op->args[1]);
     // Halide expands a pure call into its own approximation, which knows neither infinity nor NaN.
     if (op->name == "pow_f32") return Call::make(op->type, op->name, {mutate(op->args[0]), mutate(op->args[1])}, Call::Extern);
     if (!op->is_intrinsic(Call::strict_le)) return IRMutator::visit(op);
