@@ -53,12 +53,12 @@ Field define_image(const std::string &name, const std::vector<Halide::Expr> &sha
 std::vector<Halide::Var> index_vars(int rank);
 
 enum class Role {
-  padded,  // an image with its border, which a stencil reads at offsets up to its radius
-  pass,    // a step of a stencil, such as one direction of a separable filter; it has the image's axes
-  table,   // computed whole before it is read, from anywhere; its update definitions run in order
+  padded,   // an image with its border, which a stencil reads at offsets up to its radius
+  pass,     // a step of a stencil, such as one direction of a separable filter; it has the image's axes
+  table,    // computed whole before it is read, from anywhere; its update definitions run in order
   formula,  // a table that costs little to compute wherever it is read
-  counts,  // the histogram of count_values
-  loop,    // the state of iterate
+  counts,   // the histogram of count_values
+  loop,     // the state of iterate
   // The stages of a reduction; see generators/reductions.h.
   column_totals,
   lane_totals,

@@ -34,7 +34,7 @@ namespace intrinsic {
 constexpr const char *border_index = "tw_border_index";  // (index, size, border, radius)
 constexpr const char *loop_while = "tw_loop_while";      // (condition, trip)
 constexpr const char *floor_sqrt = "tw_floor_sqrt";      // (n)
-constexpr const char *remainder = "tw_remainder";  // (a, b)
+constexpr const char *remainder = "tw_remainder";        // (a, b)
 constexpr const char *reach = "tw_reach";                // (value, unread...)
 
 // The call, if `expr` is one of that name.

@@ -17,8 +17,8 @@ struct Operation {
   Stages &stages;
 };
 
-// Float arithmetic in an algorithm is evaluated as written, with IEEE rounding after each step, on every target.
-// An algorithm must stay inside its operands' shapes whenever its own index is inside the result's.
+// Float arithmetic in an algorithm is evaluated as written, with IEEE rounding after each step, on every
+// target. An algorithm must stay inside its operands' shapes whenever its own index is inside the result's.
 using Algorithm = Field (*)(const Operation &);
 using Algorithms = std::map<std::string, Algorithm>;
 

@@ -85,27 +85,32 @@ Expr reduce(const Field &values, Reduction reduction, Type type, Stages &stages)
   const Expr across = pieces(width, piece_width), count = across * pieces(height, rows_per_partial);
   const auto left = [&](const Expr &piece) { return piece % across * piece_width; };
 
-  const Field columns = level(Role::column_totals, "column_totals", {count, piece_width, channels}, [&](const Index &i) {
-    const Expr top = i[0] / across * rows_per_partial, x = nearest(left(i[0]) + i[1], width);
-    Expr total = rows.at({nearest(top, height), x, i[2]});
-    for (int r = 1; r < rows_per_partial; ++r) {
-      const Expr row = nearest(top + r, height);
-      total = combine(reduction, total, or_nothing(row == top + r, rows.at({row, x, i[2]})));
-    }
-    return total;
-  });
+  const Field columns =
+      level(Role::column_totals, "column_totals", {count, piece_width, channels}, [&](const Index &i) {
+        const Expr top = i[0] / across * rows_per_partial, x = nearest(left(i[0]) + i[1], width);
+        Expr total = rows.at({nearest(top, height), x, i[2]});
+        for (int r = 1; r < rows_per_partial; ++r) {
+          const Expr row = nearest(top + r, height);
+          total = combine(reduction, total, or_nothing(row == top + r, rows.at({row, x, i[2]})));
+        }
+        return total;
+      });
   const Field lanes = level(Role::lane_totals, "lane_totals", {count, reduction_lanes}, [&](const Index &i) {
-    return along_lane(i[1], clamp(width - left(i[0]), 1, piece_width), min(width, piece_width), [&](const Expr &x) {
-      Expr value = cast(type, columns.at({i[0], x, 0}));
-      for (int c = 1; c < rows.channels(); ++c) value = combine(reduction, value, cast(type, columns.at({i[0], x, c})));
-      return value;
-    });
+    return along_lane(i[1], clamp(width - left(i[0]), 1, piece_width), min(width, piece_width),
+                      [&](const Expr &x) {
+                        Expr value = cast(type, columns.at({i[0], x, 0}));
+                        for (int c = 1; c < rows.channels(); ++c)
+                          value = combine(reduction, value, cast(type, columns.at({i[0], x, c})));
+                        return value;
+                      });
   });
   const Field totals = level(Role::piece_totals, "piece_totals", {count}, [&](const Index &i) {
     return across_lanes([&](const Expr &lane) { return lanes.at({i[0], lane}); });
   });
   const Field last = level(Role::last_lanes, "last_lanes", {reduction_lanes}, [&](const Index &i) {
-    return along_lane(i[0], count, count, [&](const Expr &piece) { return totals.at({unsafe_promise_clamped(piece, 0, count - 1)}); });
+    return along_lane(i[0], count, count, [&](const Expr &piece) {
+      return totals.at({unsafe_promise_clamped(piece, 0, count - 1)});
+    });
   });
   return across_lanes([&](const Expr &lane) { return last.at({lane}); });
 }

@@ -52,6 +52,19 @@ void launch_grid(Func output, const Axes &axes, const GpuTile &tile, const Threa
       .never_partition_all();
 }
 
+// All of a thread's samples go through the taps together, so they share weights and addresses.
+void schedule_thread_sums(const Field &sums, const Func &pass, const GpuTile &tile,
+                          const ThreadLoops &loops) {
+  const Axes axes(sums);
+  const Var &x = axes.large[0], &y = axes.large[1];
+  Func func = sums.func;
+  func.compute_at(pass, loops.thread_x).store_in(MemoryType::Stack);
+  func.bound_extent(x, tile.columns).bound_extent(y, tile.rows);
+  std::vector<VarOrRVar> order(axes.small.begin(), axes.small.end());
+  order.insert(order.end(), {x, y, func.rvars()[0]});
+  func.update().reorder(order).never_partition_all();
+}
+
 }  // namespace
 
 void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
@@ -90,7 +103,9 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
     const Axes own(field);
     bound_small_axes(field);
     func.never_partition_all();
-    if (tile.shared && (member->is_node() || large)) {
+    if (member->stage.role == Role::tap_sum) {
+      schedule_thread_sums(field, output, tile, loops);
+    } else if (tile.shared && (member->is_node() || large)) {
       loops.split(func, own, tile, TailStrategy::RoundUp);
       func.compute_at(output, loops.block_x).store_in(MemoryType::GPUShared).align_storage(own.large[0], 4);
     } else {

@@ -43,7 +43,8 @@ bool transposes(const Graph &graph, NodeId group) {
     if (node.op->op_class != OpClass::view || node.operands.empty()) return false;
     const std::vector<Dim> &to = node.type.shape, &from = graph.nodes[node.operands[0]].type.shape;
     const size_t y = to.size() == 4 ? 1 : 0;
-    return to.size() >= 2 && to.size() == from.size() && to[y] != from[y] && to[y] == from[y + 1] && to[y + 1] == from[y];
+    return to.size() >= 2 && to.size() == from.size() && to[y] != from[y] && to[y] == from[y + 1] &&
+           to[y + 1] == from[y];
   });
 }
 
@@ -136,11 +137,14 @@ class GroupScheduler {
       if (stage->role == Role::table || (stage->role == Role::formula && !target_.has_gpu_feature())) {
         schedule_table(stage->field, target_);
       } else if (stage->role == Role::column_totals) {
-        const auto scalar = std::find_if(stage, node.stages.end(), [](const tilewright::Stage &later) { return later.field.rank() == 0; });
-        schedule_reduction({stage, node.stages.end()}, scalar == node.stages.end() ? node.field : scalar->field, target_);
+        const auto scalar = std::find_if(
+            stage, node.stages.end(), [](const tilewright::Stage &later) { return later.field.rank() == 0; });
+        schedule_reduction({stage, node.stages.end()},
+                           scalar == node.stages.end() ? node.field : scalar->field, target_);
       } else if (stage->role == Role::counts && target_.has_gpu_feature()) {
         const bool fits = Internal::as_const_int(stage->field.shape[0]) <= 256;
-        schedule_gpu_counts(stage->field, {fits ? Counters::shared : Counters::global, 32, 8, 512});
+        schedule_gpu_counts(stage->field,
+                            {fits ? Counters::shared : Counters::global, 32, 8, 512, fits ? 1 : 32});
       } else if (stage->role == Role::counts) {
         schedule_cpu_counts(stage->field, Internal::as_const_int(stage->field.shape[0]) <= 256 ? 32 : 2);
       } else if (stage->role == Role::padded || stage->role == Role::pass || stage->role == Role::loop) {
@@ -151,14 +155,18 @@ class GroupScheduler {
         tiles.stages.push_back({*stage, end == node.stages.end() ? host : end->field});
       }
     }
-    if (is_separable_resample(node.stages)) add_resample(node);
+    if (is_separable_resample(node.stages)) add_resample(node, tiles);
     if (node.host == node.id && node.id != root_)
       tiles.stages.push_back({{Role::pass, node.field}, node.field});
   }
 
-  void add_resample(const LoweredNode &node) const {
-    if (target_.has_gpu_feature())
-      return schedule_gpu_resample(node.stages, {knob("block_x"), knob("block_y")});
+  void add_resample(const LoweredNode &node, TileGroup &tiles) const {
+    if (target_.has_gpu_feature()) {
+      for (const tilewright::Stage &sums :
+           schedule_gpu_resample(node.stages, knob("block_x"), knob("block_y")))
+        if (node.id == root_) tiles.stages.push_back({sums, node.field});
+      return;
+    }
     const Field &result = node.id == root_ ? node.field : node.stages.back().field;
     schedule_cpu_resample(node.stages, result, knob("tile_y"), target_);
   }

@@ -8,7 +8,8 @@ namespace tilewright {
 
 using namespace Halide;
 
-void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &scalar, const Target &target) {
+void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &scalar,
+                        const Target &target) {
   Func columns = stages[0].field.func, lanes = stages[1].field.func, totals = stages[2].field.func,
        last = stages[3].field.func;
   const Var c = columns.args()[0], x = columns.args()[1], lane = lanes.args()[0], piece = totals.args()[0];

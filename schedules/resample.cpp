@@ -87,11 +87,19 @@ void schedule_cpu_resample(const Stages &stages, const Field &result, const Expr
 }
 
 // With two taps an axis, reading the source four times is cheaper than storing a pass.
-void schedule_gpu_resample(const Stages &stages, const GpuTile &tile) {
-  const Stage &across = *std::ranges::find(stages, Role::across, &Stage::role);
-  if (across.radius_y <= 1) return;
-  Func(across.field.func).compute_root();
-  schedule_gpu_tiles({across.field}, tile);
+std::vector<Stage> schedule_gpu_resample(const Stages &stages, const Expr &block_x, const Expr &block_y) {
+  const auto across = std::ranges::find(stages, Role::across, &Stage::role);
+  const auto sums_among = [](auto first, auto last) {
+    std::vector<Stage> sums;
+    std::copy_if(first, last, std::back_inserter(sums),
+                 [](const Stage &stage) { return stage.role == Role::tap_sum; });
+    return sums;
+  };
+  if (across->radius_y > 1) {
+    Func(across->field.func).compute_root().align_storage(ImageVars(across->field).x, 4);
+    schedule_gpu_tiles(group_of(across->field, sums_among(stages.begin(), across)), {block_x, block_y, 1, 4});
+  }
+  return sums_among(across, stages.end());
 }
 
 }  // namespace tilewright

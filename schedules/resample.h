@@ -14,7 +14,8 @@ void schedule_cpu_resample(const Stages &stages, const Field &result, const Hali
                            const Halide::Target &target);
 
 // Schedules the first pass, and leaves the node to be inlined or tiled like any other. Leaves its tables
-// alone.
-void schedule_gpu_resample(const Stages &stages, const GpuTile &tile);
+// alone, and the second pass's loops over taps, which it returns.
+std::vector<Stage> schedule_gpu_resample(const Stages &stages, const Halide::Expr &block_x,
+                                         const Halide::Expr &block_y);
 
 }  // namespace tilewright

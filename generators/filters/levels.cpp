@@ -107,7 +107,8 @@ Field histogram(const Operation &node) {
 
 Field otsu(const Operation &node) {
   const Field image = luma(node.operands[0]);
-  const Field levels = otsu_levels(count_levels(image, node.stages), image.width() * image.height(), node.stages);
+  const Field levels =
+      otsu_levels(count_levels(image, node.stages), image.width() * image.height(), node.stages);
   return define_image("otsu", node.shape, [&](const Pixel &p) {
     return mask_of(sample(image, p) > cast(image.type(), levels.at({p.n})));
   });

@@ -29,7 +29,9 @@ Expr score_of(const Expr &variance, const Expr &level) {
 class Chunks {
  public:
   Chunks(const Field &counts, const Expr &pixels, Stages &stages)
-      : counts_(counts), pixels_(real(pixels)), size_(static_cast<int>(std::sqrt(*Internal::as_const_int(counts.shape[1])))) {
+      : counts_(counts),
+        pixels_(real(pixels)),
+        size_(static_cast<int>(std::sqrt(*Internal::as_const_int(counts.shape[1])))) {
     const Index shape = {counts.shape[0], 2 * size_};
     // Each chunk's pixels, then each chunk's moment.
     sums_ = define_table("chunk_sums", shape, stages, [&](const Index &i) {
@@ -54,9 +56,12 @@ class Chunks {
   // Whether OpenCV's rounding could prefer a level of `chunk` to the best. Its error grows by a few roundings
   // of the moment at each level between the two, and a score has only 36 bits of its variance.
   Expr challenges(const Expr &chunk, const Expr &best, const Expr &mean, const Expr &n) const {
-    const Expr own = scores_.at({n, chunk}), rival = max(scores_.at({n, size_ + chunk}), select(own == best, 0, own));
-    const Expr distance = abs(cast<int32_t>(best & level_mask) / size_ - chunk) + 1, variance = reinterpret<double>(best);
-    const Expr error = real(distance) * (mean + 1) * Expr(0x1p-48 * size_ * size_ * size_) + variance * Expr(0x1p-35);
+    const Expr own = scores_.at({n, chunk}),
+               rival = max(scores_.at({n, size_ + chunk}), select(own == best, 0, own));
+    const Expr distance = abs(cast<int32_t>(best & level_mask) / size_ - chunk) + 1,
+               variance = reinterpret<double>(best);
+    const Expr error =
+        real(distance) * (mean + 1) * Expr(0x1p-48 * size_ * size_ * size_) + variance * Expr(0x1p-35);
     return rival != 0 && reinterpret<double>(rival) >= variance - error;
   }
 
@@ -79,7 +84,8 @@ class Chunks {
     const Tuple old = scan(entry, n);
     const Expr dark = old[0] + count, light = pixels_ - dark, dark_moment = old[1] + count * real(level);
     const Expr spread = (old[2] * dark - dark_moment * pixels_) / pixels_;
-    const Expr score = select(count > 0 && light > 0, score_of(spread * spread / (dark * light), level), none);
+    const Expr score =
+        select(count > 0 && light > 0, score_of(spread * spread / (dark * light), level), none);
     // OpenCV skips a class of less than FLT_EPSILON of the pixels, and a dark one then spoils its sums.
     const Expr few = pixels_ * real(2 * FLT_EPSILON);
     const Expr doubt = select(count > 0 && dark < few, score_of(Expr(DBL_MAX), 0), light < few, score, none);
@@ -118,7 +124,9 @@ Field otsu_levels(const Field &counts, const Expr &pixels, Stages &stages) {
     const Expr gap = dark_mean - (old[4] - dark * dark_mean) / light;
     const Expr variance = dark * light * gap * gap;
     const Expr better = splits && variance > old[2];
-    scan(n) = {dark, dark_mean, select(better, variance, old[2]), select(better, cast<int64_t>(level), old[3]), old[4], old[5]};
+    scan(n) = {
+        dark,   dark_mean, select(better, variance, old[2]), select(better, cast<int64_t>(level), old[3]),
+        old[4], old[5]};
     return cast<int32_t>(scan(i[0])[3] & level_mask);
   });
 }

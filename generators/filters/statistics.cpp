@@ -93,7 +93,8 @@ Field extreme(const Operation &node) {
     return select(is_nan(number), reduction == Reduction::min ? key.min() : key.max(),
                   ordered(reinterpret(key, number)));
   });
-  const Expr best = reduce(keys, reduction, key, node.stages);
+  // LLVM 21 fails on a GPU's lanes of bytes.
+  const Expr best = reduce(keys, reduction, key.with_bits(std::max(key.bits(), 32)), node.stages);
   return scalar("extreme", cast(type, type.is_float() ? reinterpret(real, ordered(best)) : best));
 }
 

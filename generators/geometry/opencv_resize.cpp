@@ -88,20 +88,25 @@ Axis interpolating_axis(const Scaling &scaling, int taps, Type type, Stages &sta
   });
   Field lobes;
   if (taps == 8)
-    lobes = axis_table("lobes", {taps, scaling.to}, stages, [&](const std::vector<Expr> &i) {
-      return lanczos_lobe(position(i[1]).fraction, i[0]);
-    }, Role::table);
-  const Field weights = axis_table("weights", {taps, scaling.to}, stages, [&](const std::vector<Expr> &i) {
-    if (taps == 2) return stored_weight(linear_weight(position(i[1]).fraction, i[0]), type);
-    if (taps == 4) return stored_weight(cubic_weight(position(i[1]).fraction, i[0]), type);
-    Expr total = lobes.at({0, i[1]});
-    for (int tap = 1; tap < taps; ++tap) total += lobes.at({tap, i[1]});
-    return stored_weight(lobes.at(i) * (1 / total), type);
-  }, taps == 8 ? Role::table : Role::formula);
+    lobes = axis_table(
+        "lobes", {taps, scaling.to}, stages,
+        [&](const std::vector<Expr> &i) { return lanczos_lobe(position(i[1]).fraction, i[0]); }, Role::table);
+  const Field weights = axis_table(
+      "weights", {taps, scaling.to}, stages,
+      [&](const std::vector<Expr> &i) {
+        if (taps == 2) return stored_weight(linear_weight(position(i[1]).fraction, i[0]), type);
+        if (taps == 4) return stored_weight(cubic_weight(position(i[1]).fraction, i[0]), type);
+        Expr total = lobes.at({0, i[1]});
+        for (int tap = 1; tap < taps; ++tap) total += lobes.at({tap, i[1]});
+        return stored_weight(lobes.at(i) * (1 / total), type);
+      },
+      taps == 8 ? Role::table : Role::formula);
   Axis axis{scaling.from, scaling.to, taps, first, weights, taps / 2};
   // Shrinking by an odd factor, such as 1080 rows to 360, puts every centre on a source pixel's.
   if (taps == 2)
-    axis.weighed_taps = 1 + min(1, exact_remainder(scaling.from, scaling.to) + exact_remainder(scaling.from / scaling.to + 1, 2) + scaling.from / (1 << 22));
+    axis.weighed_taps =
+        1 + min(1, exact_remainder(scaling.from, scaling.to) +
+                       exact_remainder(scaling.from / scaling.to + 1, 2) + scaling.from / (1 << 22));
   return axis;
 }
 
@@ -196,15 +201,21 @@ Position straddled(const Scaling &scaling, const Expr &index) {
 Axis area_axis(const Scaling &scaling, const AreaMode &mode, Type type, Stages &stages) {
   const Expr side = scaling.from / scaling.to;
   const Expr taps = select(mode.blocks, side, mode.shrinks, (scaling.from - 1) / scaling.to + 2, 2);
-  const Field first = axis_table("first", {scaling.to}, stages, [&](const std::vector<Expr> &i) {
-    return select(mode.blocks, i[0] * side, mode.shrinks, Coverage(scaling, i[0]).first_weighed(),
-                  straddled(scaling, i[0]).pixel);
-  }, Role::table);
-  const Field weights = axis_table("weights", {taps, scaling.to}, stages, [&](const std::vector<Expr> &i) {
-    return select(mode.blocks, f32(i[0] < side), mode.shrinks,
-                  Coverage(scaling, i[1]).weight(first.at({i[1]}) + i[0]),
-                  f32(stored_weight(linear_weight(straddled(scaling, i[1]).fraction, i[0]), type)));
-  }, Role::table);
+  const Field first = axis_table(
+      "first", {scaling.to}, stages,
+      [&](const std::vector<Expr> &i) {
+        return select(mode.blocks, i[0] * side, mode.shrinks, Coverage(scaling, i[0]).first_weighed(),
+                      straddled(scaling, i[0]).pixel);
+      },
+      Role::table);
+  const Field weights = axis_table(
+      "weights", {taps, scaling.to}, stages,
+      [&](const std::vector<Expr> &i) {
+        return select(mode.blocks, f32(i[0] < side), mode.shrinks,
+                      Coverage(scaling, i[1]).weight(first.at({i[1]}) + i[0]),
+                      f32(stored_weight(linear_weight(straddled(scaling, i[1]).fraction, i[0]), type)));
+      },
+      Role::table);
   return {scaling.from, scaling.to, taps, first, weights, 1};
 }
 
@@ -254,12 +265,15 @@ Axis box_axis(const Field &boxes, bool across, const Expr &from, const Expr &to,
     const Scaling scaling{span(n).length, to, across};
     return held_inside(scaling, centre_of(scaling, index));
   };
-  const Field first = axis_table("first", {count, to}, stages, [&](const std::vector<Expr> &i) {
-    return span(i[0]).start + position(i[0], i[1]).pixel;
-  }, Role::table);
-  const Field weights = axis_table("weights", {count, 2, to}, stages, [&](const std::vector<Expr> &i) {
-    return stored_weight(linear_weight(position(i[0], i[2]).fraction, i[1]), type);
-  }, Role::table);
+  const Field first = axis_table(
+      "first", {count, to}, stages,
+      [&](const std::vector<Expr> &i) { return span(i[0]).start + position(i[0], i[1]).pixel; }, Role::table);
+  const Field weights = axis_table(
+      "weights", {count, 2, to}, stages,
+      [&](const std::vector<Expr> &i) {
+        return stored_weight(linear_weight(position(i[0], i[2]).fraction, i[1]), type);
+      },
+      Role::table);
   return {from, to, 2, first, weights};
 }
 

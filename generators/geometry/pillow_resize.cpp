@@ -71,21 +71,31 @@ Axis kernel_axis(const Kernel &kernel, const Expr &from, const Expr &to, Type ty
   const Field first = axis_table("first", {to}, stages, [&](const std::vector<Expr> &i) {
     return max(cast<int32_t>(centre(i[0]) - support + 0.5F), 0);
   });
-  const Field heights = axis_table("heights", {taps, to}, stages, [&](const std::vector<Expr> &i) {
-    const Expr pixel = first.at({i[1]}) + i[0], end = min(cast<int32_t>(centre(i[1]) + support + 0.5F), from);
-    return select(pixel < end && i[0] < taps, kernel.at((f64(pixel) - centre(i[1]) + 0.5F) * (1 / stretch)),
-                  Expr(0.0));
-  }, Role::table);
-  const Field totals = axis_table("totals", {to}, stages, [&](const std::vector<Expr> &i) {
-    const RDom tap(0, taps, "tap");
-    return sum(tap, heights.at({tap, i[0]}));
-  }, Role::table);
-  const Field weights = axis_table("weights", {taps, to}, stages, [&](const std::vector<Expr> &i) {
-    const Expr total = totals.at({i[1]});
-    Expr weight = heights.at(i) / select(total == 0, Expr(1.0), total);
-    if (type != UInt(8)) return weight;
-    return cast<int32_t>(weight * (1 << weight_bits) + select(weight < 0, Expr(-0.5), Expr(0.5)));
-  }, Role::table);
+  const Field heights = axis_table(
+      "heights", {taps, to}, stages,
+      [&](const std::vector<Expr> &i) {
+        const Expr pixel = first.at({i[1]}) + i[0],
+                   end = min(cast<int32_t>(centre(i[1]) + support + 0.5F), from);
+        return select(pixel < end && i[0] < taps,
+                      kernel.at((f64(pixel) - centre(i[1]) + 0.5F) * (1 / stretch)), Expr(0.0));
+      },
+      Role::table);
+  const Field totals = axis_table(
+      "totals", {to}, stages,
+      [&](const std::vector<Expr> &i) {
+        const RDom tap(0, taps, "tap");
+        return sum(tap, heights.at({tap, i[0]}));
+      },
+      Role::table);
+  const Field weights = axis_table(
+      "weights", {taps, to}, stages,
+      [&](const std::vector<Expr> &i) {
+        const Expr total = totals.at({i[1]});
+        Expr weight = heights.at(i) / select(total == 0, Expr(1.0), total);
+        if (type != UInt(8)) return weight;
+        return cast<int32_t>(weight * (1 << weight_bits) + select(weight < 0, Expr(-0.5), Expr(0.5)));
+      },
+      Role::table);
   return {from, to, taps, first, weights, span / 2};
 }
 

@@ -63,7 +63,8 @@ Passes nearest_passes();
 // Appends a table whose last axis runs along the result's axis. A vector may overhang that axis, so `element`
 // is given the last index in place of any later one.
 Field axis_table(const std::string &name, const std::vector<Halide::Expr> &shape, Stages &stages,
-                 const std::function<Halide::Expr(const std::vector<Halide::Expr> &)> &element, Role role = Role::formula);
+                 const std::function<Halide::Expr(const std::vector<Halide::Expr> &)> &element,
+                 Role role = Role::formula);
 
 // The sine of an f64 of magnitude below 16, to within an ulp or two and the same on every device. Use the
 // result only once: Halide seeks the range of a shared expression, in time exponential in a polynomial's

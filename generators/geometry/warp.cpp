@@ -45,36 +45,71 @@ Expr step_to_neighbour(const Field &image, const Pixel &p) {
   return select(border_index(p.x + 1, size, static_cast<int>(Border::replicate), 0) == p.x + 1, 1, 0);
 }
 
-// The sample at (x + dx, y). Under every border, x and x + 1 stand for the same column or for neighbours. So
-// both come from one pair of pixels side by side, which a CPU can load at once.
-Expr read_of_pair(const Operation &node, const Expr &x, int dx, const Expr &y, const Pixel &p) {
-  const Field &image = node.operands[0];
-  const std::string &border = node.attributes.text("border");
-  const auto column = [&](int offset) { return fold_index(x + offset, image.width(), border); };
-  const Expr step = step_to_neighbour(image, p), row = fold_index(y, image.height(), border);
-  const Expr left = min(column(0), column(1), image.width() - 1 - step);
-  const auto pixel = [&](const Expr &at) {
-    return image(unsafe_promise_clamped(at, 0, image.width() - 1), row, p.c, p.n);
+// Under every border, x and x + 1 stand for the same column or for neighbours. So both come from one pair of
+// pixels side by side, which a CPU can load at once.
+class Pair {
+ public:
+  Pair(const Operation &node, Expr x, const Pixel &p)
+      : image_(node.operands[0]),
+        border_(node.attributes.text("border")),
+        x_(std::move(x)),
+        p_(p),
+        step_(step_to_neighbour(image_, p)),
+        left_(min(column(0), column(1), image_.width() - 1 - step_)) {}
+
+  Expr column(int dx) const { return fold_index(x_ + dx, image_.width(), border_); }
+  Expr row(const Expr &y) const { return fold_index(y, image_.height(), border_); }
+  // Whether x + dx stands for the left pixel.
+  Expr is_left(int dx) const { return column(dx) == left_; }
+  Expr left(const Expr &y) const { return pixel(left_, y); }
+  Expr right(const Expr &y) const { return pixel(left_ + step_, y); }
+
+ private:
+  Expr pixel(const Expr &x, const Expr &y) const {
+    return image_(unsafe_promise_clamped(x, 0, image_.width() - 1), row(y), p_.c, p_.n);
+  }
+
+  const Field &image_;
+  std::string border_;
+  Expr x_;
+  Pixel p_;
+  Expr step_, left_;
+};
+
+// Integer sums are exact, so the border can go into the weights, which all channels share.
+Expr blend_bytes(const Operation &node, const Expr &x, const Expr &y, const Expr &right, const Expr &below,
+                 const Pixel &p) {
+  const Pair pair(node, x, p);
+  const bool is_constant = node.attributes.text("border") == "constant";
+  const auto inside = [&](const Expr &is_inside, const Expr &weight) {
+    return is_constant ? select(is_inside, weight, 0) : weight;
   };
-  return or_outside(node, column(dx) == x + dx && row == y,
-                    select(column(dx) == left, pixel(left), pixel(left + step)), p);
+  const Expr first = inside(pair.column(0) == x, 32 - right), second = inside(pair.column(1) == x + 1, right);
+  const Expr upper = inside(pair.row(y) == y, 32 - below), lower = inside(pair.row(y + 1) == y + 1, below);
+  const Expr of_left = select(pair.is_left(0), first, 0) + select(pair.is_left(1), second, 0),
+             of_right = first + second - of_left;
+  const auto across = [&](const Expr &row) {
+    return cast<int32_t>(pair.left(row)) * of_left + cast<int32_t>(pair.right(row)) * of_right;
+  };
+  Expr sum = across(y) * upper + across(y + 1) * lower + 512;
+  if (is_constant) sum += cast<int32_t>(outside_value(node, p)) * (1024 - (first + second) * (upper + lower));
+  return cast<uint8_t>(sum >> 10);
 }
 
 Expr interpolate(const Operation &node, const Expr &position_x, const Expr &position_y, const Pixel &p) {
   if (fraction_bits(node) == 0) return read_nearest(node, saturate16(position_x), saturate16(position_y), p);
   const Expr x = saturate16(position_x >> 5), y = saturate16(position_y >> 5);
   const Expr right = position_x & 31, below = position_y & 31;
-  const auto corners = [&](Type type, const std::function<Expr(const Expr &)> &weight) {
-    const auto corner = [&](int dx, int dy) {
-      return cast(type, read_of_pair(node, x, dx, y + dy, p)) *
-             weight((dx == 0 ? 32 - right : right) * (dy == 0 ? 32 - below : below));
-    };
-    return corner(0, 0) + corner(1, 0) + corner(0, 1) + corner(1, 1);
-  };
-  if (node.type == UInt(8))
-    return cast<uint8_t>((corners(Int(32), [](const Expr &w) { return w; }) + 512) >> 10);
+  if (node.type == UInt(8)) return blend_bytes(node, x, y, right, below, p);
 
-  Expr sum = corners(Float(32), [](const Expr &w) { return cast<float>(w) * (1.0F / 1024); });
+  const Pair pair(node, x, p);
+  const auto corner = [&](int dx, int dy) {
+    const Expr value = or_outside(node, pair.column(dx) == x + dx && pair.row(y + dy) == y + dy,
+                                  select(pair.is_left(dx), pair.left(y + dy), pair.right(y + dy)), p);
+    const Expr weight = (dx == 0 ? 32 - right : right) * (dy == 0 ? 32 - below : below);
+    return cast<float>(value) * (cast<float>(weight) * (1.0F / 1024));
+  };
+  Expr sum = corner(0, 0) + corner(1, 0) + corner(0, 1) + corner(1, 1);
   if (!node.type.is_float()) return saturating_cast(node.type, cast<int32_t>(round(sum)));
   if (node.attributes.text("border") != "constant") return sum;
   // Four shares of the constant need not add up to it.

@@ -19,7 +19,8 @@ constexpr size_t huge_page = size_t{2} << 20;
 void *allocate_host(size_t bytes) {
   const bool large = bytes >= 2 * huge_page;
   void *memory = nullptr;
-  if (posix_memalign(&memory, large ? huge_page : cache_line, std::max<size_t>(bytes, 1)) != 0) return nullptr;
+  if (posix_memalign(&memory, large ? huge_page : cache_line, std::max<size_t>(bytes, 1)) != 0)
+    return nullptr;
   if (large) madvise(memory, bytes, MADV_HUGEPAGE);
   return memory;
 }
@@ -98,7 +99,8 @@ void Array::copy_from(const Array &source) const {
     if (run == 1)
       for_each_index(outer, [&](const Index &i) { at<T>(i) = source.at<T>(i); });
     else
-      for_each_index(outer, [&](const Index &i) { std::memcpy(&at<T>(i), &source.at<T>(i), run * sizeof(T)); });
+      for_each_index(outer,
+                     [&](const Index &i) { std::memcpy(&at<T>(i), &source.at<T>(i), run * sizeof(T)); });
   });
 }
 

@@ -42,7 +42,7 @@ class Array {
   T &at(const Index &index) const {
     return data<T>()[offset(index)];
   }
-  double number(const Index &index) const;  // the element, whatever its type
+  double number(const Index &index) const;    // the element, whatever its type
   void copy_from(const Array &source) const;  // of the same type and shape
   Array dense() const;                        // this array if it is dense, else a dense copy
 

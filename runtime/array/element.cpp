@@ -34,7 +34,9 @@ Half::operator double() const {
   return (bits_ & half_sign) != 0 ? -magnitude : magnitude;
 }
 
-std::string type_name(tw_type type) { return std::string(type_names.at(type)); }
+std::string type_name(tw_type type) {
+  return std::string(type_names.at(type));
+}
 
 std::optional<tw_type> type_from_name(std::string_view name) {
   const auto *found = std::find(type_names.begin(), type_names.end(), name);

@@ -46,6 +46,8 @@ decltype(auto) with_element_type(tw_type type, Function &&function) {
 std::string type_name(tw_type type);  // "u8"
 std::optional<tw_type> type_from_name(std::string_view name);
 size_t element_size(tw_type type);
-inline bool is_float(tw_type type) { return type == TW_F16 || type == TW_F32 || type == TW_F64; }
+inline bool is_float(tw_type type) {
+  return type == TW_F16 || type == TW_F32 || type == TW_F64;
+}
 
 }  // namespace tilewright

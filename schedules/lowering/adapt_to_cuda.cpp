@@ -18,8 +18,8 @@ class CudaAdapter : public IRMutator {
     Expr result = IRMutator::visit(original);
     const Call *op = result.as<Call>();
     if (op->name == intrinsic::floor_sqrt && op->type.is_scalar()) {
-      // Taking the floor from the low bits of root + 2^23 is no shortcut: where a float's register is stored as
-      // a byte, the assembler of CUDA 13 converts its value.
+      // Taking the floor from the low bits of root + 2^23 is no shortcut: where a float's register is stored
+      // as a byte, the assembler of CUDA 13 converts its value.
       return cast<int32_t>(llvm_intrinsic("nvvm.sqrt.approx.ftz.f", {cast<float>(op->args[0]) + 0.5F}));
     }
     if (!op->type.is_float() || op->type.bits() < 32) return result;

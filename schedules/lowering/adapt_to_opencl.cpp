@@ -79,8 +79,9 @@ class OpenClAdapter : public IRMutator {
     if (!op->type.is_uint() || is_positive_const(op->b)) return IRMutator::visit(op);
     const std::string name = unique_name('d');
     const Expr divisor = Variable::make(op->type, name);
-    return Let::make(name, mutate(op->b),
-                     select(divisor == 0, make_zero(op->type), Division::make(mutate(op->a), max(divisor, 1))));
+    return Let::make(
+        name, mutate(op->b),
+        select(divisor == 0, make_zero(op->type), Division::make(mutate(op->a), max(divisor, 1))));
   }
   Expr visit(const Div *op) override { return divide(op); }
   Expr visit(const Mod *op) override { return divide(op); }

@@ -1,6 +1,6 @@
-// Halide 21 stores the elements of a tuple one after another unless it sees that one reads another. It does not
-// look inside calls, and under strict_float all float arithmetic is calls. So each element gets a test that
-// shows what it reads, and that is removed again after lowering.
+// Halide 21 stores the elements of a tuple one after another unless it sees that one reads another. It does
+// not look inside calls, and under strict_float all float arithmetic is calls. So each element gets a test
+// that shows what it reads, and that is removed again after lowering.
 #include "generators/intrinsics.h"
 #include "schedules/lowering/passes.h"
 
@@ -42,7 +42,8 @@ void join_tuple_updates(const Pipeline &pipeline) {
         Expr always = reach(const_true(), {});
         const SelfReads reads(name, value);
         for (const Expr &read : reads.calls)
-          always = always || reinterpret(UInt(read.type().bits()), read) != make_zero(UInt(read.type().bits()));
+          always =
+              always || reinterpret(UInt(read.type().bits()), read) != make_zero(UInt(read.type().bits()));
         value = select(always, value, make_zero(value.type()));
       }
   }

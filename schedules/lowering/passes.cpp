@@ -15,7 +15,9 @@ class Preparer : public IRMutator {
 
   // Halide cannot prove that an array of a GPU thread is large enough, and a kernel has no way to say so.
   Stmt visit(const AssertStmt *op) override {
-    const bool is_idle = in_kernel_ && intrinsic::match(op->message, "halide_error_storage_bound_too_small");
+    const bool is_idle =
+        in_kernel_ && (intrinsic::match(op->message, "halide_error_storage_bound_too_small") ||
+                       intrinsic::match(op->message, "halide_error_explicit_bounds_too_small"));
     return is_idle ? Evaluate::make(0) : IRMutator::visit(op);
   }
   Stmt visit(const For *op) override {
@@ -42,7 +44,8 @@ class Preparer : public IRMutator {
     if (op->name == intrinsic::reach) return mutate(op->args[0]);
     if (op->name == intrinsic::remainder) return mutate(op->args[0] % op->args[1]);
     // Halide expands a pure call into its own approximation, which knows neither infinity nor NaN.
-    if (op->name == "pow_f32") return Call::make(op->type, op->name, {mutate(op->args[0]), mutate(op->args[1])}, Call::Extern);
+    if (op->name == "pow_f32")
+      return Call::make(op->type, op->name, {mutate(op->args[0]), mutate(op->args[1])}, Call::Extern);
     if (!op->is_intrinsic(Call::strict_le)) return IRMutator::visit(op);
     // For x86, Halide 21 writes a <= b as !(a > b), which is true of NaN. LLVM makes one comparison of these
     // two.

@@ -50,7 +50,8 @@ class Redirector : public IRMutator {
 };
 
 // `body` for each index below `count`, shared out among the threads of a block.
-Stmt spread(int count, const Expr &thread, const Expr &threads, const std::function<Stmt(const Expr &)> &body) {
+Stmt spread(int count, const Expr &thread, const Expr &threads,
+            const std::function<Stmt(const Expr &)> &body) {
   const std::string name = unique_name("trip");
   return For::make(name, 0, (count - thread + threads - 1) / threads, ForType::Serial, Partition::Never,
                    DeviceAPI::None, body(Variable::make(Int(32), name) * threads + thread));
@@ -74,8 +75,8 @@ Stmt with_private_counters(const PrivateCounters &counters, const Stmt &body, co
     const Stmt add = store(redirector.global, bin, old + cast(redirector.type, total));
     return LetStmt::make(name, sum, IfThenElse::make(total != 0, Atomic::make(redirector.global, "", add)));
   });
-  const Stmt barrier = Evaluate::make(
-      Call::make(Int(32), Call::gpu_thread_barrier, {CodeGen_GPU_Dev::MemoryFenceType::Shared}, Call::Intrinsic));
+  const Stmt barrier = Evaluate::make(Call::make(
+      Int(32), Call::gpu_thread_barrier, {CodeGen_GPU_Dev::MemoryFenceType::Shared}, Call::Intrinsic));
   return Block::make({clear, barrier, count, barrier, merge});
 }
 

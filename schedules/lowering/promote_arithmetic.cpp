@@ -93,7 +93,8 @@ class Promoter : public IRMutator {
     const Type type = op->type;
     if (intrinsic::match(op, intrinsic::floor_sqrt)) return {IRMutator::visit(op), ConstantInterval(0, 255)};
     if (op->is_intrinsic(Call::promise_clamped))
-      return {mutate(op->args[0]), ConstantInterval::make_union(constant_integer_bounds(op->args[1]), constant_integer_bounds(op->args[2]))};
+      return {mutate(op->args[0]), ConstantInterval::make_union(constant_integer_bounds(op->args[1]),
+                                                                constant_integer_bounds(op->args[2]))};
     if (op->is_intrinsic(Call::absd) && type.bits() < 32)
       return lift(abs(cast<int32_t>(op->args[0]) - cast<int32_t>(op->args[1])));
     if (op->is_intrinsic(Call::abs)) {

@@ -52,6 +52,23 @@ Stmt load_forwards(const Stmt &statement) {
   return Reverser().mutate(statement);
 }
 
+Stmt load_halves(const Stmt &statement) {
+  class Splitter : public IRMutator {
+    using IRMutator::visit;
+    Expr visit(const Load *op) override {
+      if (op->index.as<Ramp>() || !buffers_used_in(Evaluate::make(op->index)).loaded.empty()) return op;
+      return rewrite_interleavings(Evaluate::make(op)).as<Evaluate>()->value;
+    }
+  };
+  return Splitter().mutate(statement);
+}
+
+bool looks_up_bytes(const Stmt &body) {
+  const auto *store = body.as<Store>();
+  const Load *load = store != nullptr ? store->value.as<Load>() : nullptr;
+  return load != nullptr && load->type.bytes() == 1 && !is_index_arithmetic(load->index, {});
+}
+
 bool copies_column(const Stmt &body, const std::string &x) {
   const auto *channels = body.as<For>();
   const Store *store = channels != nullptr ? channels->body.as<Store>() : nullptr;

@@ -16,4 +16,12 @@ Halide::Internal::Stmt load_forwards(const Halide::Internal::Stmt &statement);
 // are then cheaper to move than vectors are to fill.
 bool copies_column(const Halide::Internal::Stmt &body, const std::string &x);
 
+// Loads a vector at x / 2, such as chroma, as its even and its odd lanes. Halide does so too, but not where
+// it joins the stores of channels.
+Halide::Internal::Stmt load_halves(const Halide::Internal::Stmt &statement);
+
+// Whether a body does nothing but look up a byte in a table. Scalar code is then faster than taking the
+// indices out of one vector and putting the bytes into another.
+bool looks_up_bytes(const Halide::Internal::Stmt &body);
+
 }  // namespace tilewright::lowering

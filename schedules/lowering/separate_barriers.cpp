@@ -42,7 +42,8 @@ Phases phases_of(const Stmt &statement) {
     });
   } else if (const auto *test = statement.as<IfThenElse>()) {
     const auto guarded = [](const Expr &condition, const Stmt &branch) {
-      return wrapped(phases_of(branch), [&](const Stmt &phase) { return IfThenElse::make(condition, phase); });
+      return wrapped(phases_of(branch),
+                     [&](const Stmt &phase) { return IfThenElse::make(condition, phase); });
     };
     phases = guarded(test->condition, test->then_case);
     if (test->else_case.defined()) append(phases, guarded(!test->condition, test->else_case));

@@ -150,8 +150,10 @@ class EdgeMarker : public IRMutator {
   // A constant border.
   Expr visit(const Select *op) override {
     const auto *load = (is_const(op->true_value) ? op->false_value : op->true_value).as<Load>();
-    if (load != nullptr && (is_const(op->true_value) || is_const(op->false_value)) && follows_border(op->condition) && follows_border(load->index))
-      if (const Expr interior = simplify(remover_.mutate(op)); interior.as<Load>() != nullptr) return both(interior, op);
+    if (load != nullptr && (is_const(op->true_value) || is_const(op->false_value)) &&
+        follows_border(op->condition) && follows_border(load->index))
+      if (const Expr interior = simplify(remover_.mutate(op)); interior.as<Load>() != nullptr)
+        return both(interior, op);
     return IRMutator::visit(op);
   }
   Stmt visit(const Store *op) override {
@@ -179,7 +181,8 @@ class BorderNamer : public IRMutator {
   using IRMutator::visit;
 
   Expr visit(const Call *op) override {
-    if (op->name != intrinsic::border_index || !is_index_arithmetic(op, local_names_)) return IRMutator::visit(op);
+    if (op->name != intrinsic::border_index || !is_index_arithmetic(op, local_names_))
+      return IRMutator::visit(op);
     const auto [entry, added] = names_.try_emplace(op);
     if (added) entry->second = unique_name("border");
     return Variable::make(op->type, entry->second);
@@ -228,8 +231,8 @@ class ThreadSpecializer : public IRMutator {
     return statement.as<IfThenElse>() != nullptr || statement.as<ProducerConsumer>() != nullptr;
   }
 
-  // Without guards, a thread at an edge computes just what the others do, and differs only in how it loads and
-  // stores. With them, it needs a body of its own.
+  // Without guards, a thread at an edge computes just what the others do, and differs only in how it loads
+  // and stores. With them, it needs a body of its own.
   Stmt specialize(const Stmt &statement) {
     const Stmt body = inline_index_lets(Unroller(false).mutate(statement));
     const bool is_guarded = Survey(body).has_branch;
@@ -237,14 +240,16 @@ class ThreadSpecializer : public IRMutator {
     const Stmt marked = is_guarded ? EdgeRemover(body, definitions_, assumptions).mutate(body)
                                    : EdgeMarker(body, definitions_, assumptions).mutate(body);
     StraightLine line = StraightLine::of(inline_index_lets(simplify(marked)), assumptions);
-    const LoadedBytes bytes = widen_accesses(line, {definitions_, memories_, is_cuda_, !is_guarded}, assumptions);
+    const LoadedBytes bytes =
+        widen_accesses(line, {definitions_, memories_, is_cuda_, !is_guarded}, assumptions);
     promote_arithmetic(line, bytes);
     if (is_cuda_) use_dot_products(line, bytes);
     Stmt result = line.to_statement();
     if (!is_guarded)
       result = BorderNamer::apply(result, names_bound_in(result));
     else if (!assumptions.empty())
-      result = IfThenElse::make(assumptions.all(), result, common_subexpression_elimination(simplify(Unroller(true).mutate(statement))));
+      result = IfThenElse::make(assumptions.all(), result,
+                                common_subexpression_elimination(simplify(Unroller(true).mutate(statement))));
     return assumptions.define_around(result);
   }
 

@@ -107,14 +107,17 @@ class Flattener : public IRMutator {
   Expr visit(const Call *op) override {
     if (op->name == two_forms) {
       const auto *load = op->args[0].as<Load>();
-      return load != nullptr && registers_.contains(load->name) ? read_through_border(*load, op->args[1]) : op;
+      return load != nullptr && registers_.contains(load->name) ? read_through_border(*load, op->args[1])
+                                                                : op;
     }
     const ScopedValue<bool> inside(nested_, nested_ || op->is_intrinsic(Call::if_then_else));
     return IRMutator::visit(op);
   }
   Expr visit(const Load *op) override {
     if (!registers_.contains(op->name)) return IRMutator::visit(op);
-    return registers_[op->name].values.try_emplace(op->index.as<IntImm>()->value, make_zero(op->type)).first->second;
+    return registers_[op->name]
+        .values.try_emplace(op->index.as<IntImm>()->value, make_zero(op->type))
+        .first->second;
   }
 
   Expr read_through_border(const Load &interior, const Expr &anywhere) {
@@ -125,7 +128,8 @@ class Flattener : public IRMutator {
       line.steps.emplace_back();
       line.allocations[interior.name] = array.allocation;
       for (const auto &[index, value] : array.values)
-        readings_.back().spill.push_back({.statement = Store::make(interior.name, value, static_cast<int>(index), {}, const_true(), {})});
+        readings_.back().spill.push_back(
+            {.statement = Store::make(interior.name, value, static_cast<int>(index), {}, const_true(), {})});
     }
     Reading &reading = readings_[*array.reading];
     Expr &value = reading.values[anywhere];
@@ -176,7 +180,8 @@ Expr Fork::add(const Expr &fast, const Expr &general) {
 Step Fork::branch(StraightLine &line, const Expr &is_fast, const std::vector<Step> &fast_values,
                   const std::vector<Step> &general_prologue) const {
   if (fast_.empty()) return {.statement = Evaluate::make(0)};
-  line.allocations[array_] = Allocate::make(array_, held_, MemoryType::Stack, {static_cast<int>(fast_.size())}, const_true(), Evaluate::make(0));
+  line.allocations[array_] = Allocate::make(
+      array_, held_, MemoryType::Stack, {static_cast<int>(fast_.size())}, const_true(), Evaluate::make(0));
   const auto side = [](std::vector<Step> steps, const std::vector<Step> &stores) {
     steps.insert(steps.end(), stores.begin(), stores.end());
     return StraightLine{steps}.to_statement();

@@ -183,10 +183,12 @@ class VoteCounter : public IRMutator {
 Stmt vectorize(const Stmt &body, const std::string &index, const Expr &first, int lanes) {
   const std::string lane = index + ".lane";
   Stmt result = simplify(expand_intrinsics(VectorPreparer().mutate(body)));
+  const bool stays_scalar = looks_up_bytes(result);
   result = For::make(lane, 0, lanes, ForType::Vectorized, Partition::Never, DeviceAPI::None,
                      substitute(index, first + variable(lane), result));
+  if (stays_scalar) return simplify(unroll(*result.as<For>(), result.as<For>()->body, lanes));
   result = simplify(VoteCounter().mutate(remove_likelies(vectorize_loops(result, {}))));
-  result = stage_strided_loads(load_forwards(simplify(rewrite_interleavings(result))));
+  result = stage_strided_loads(load_forwards(simplify(rewrite_interleavings(load_halves(result)))));
   return find_intrinsics(simplify(flatten_nested_ramps(common_subexpression_elimination(result))));
 }
 

@@ -105,7 +105,10 @@ class Widener : public IRMutator {
     for (const auto &[key, run] : stores_) emit_stores(run);
     if (!wide_stores_.empty()) {
       const Stmt wide = Block::make(wide_stores_);
-      steps_.push_back({.statement = widening.serves_all_threads ? IfThenElse::make(assumptions.all(), wide, Block::make(single_stores_)) : wide});
+      steps_.push_back(
+          {.statement = widening.serves_all_threads
+                            ? IfThenElse::make(assumptions.all(), wide, Block::make(single_stores_))
+                            : wide});
     }
     line.steps = std::move(steps_);
   }
@@ -117,9 +120,11 @@ class Widener : public IRMutator {
   using IRMutator::visit;
 
   // The place of an element in its run, or null if the access has to stay as it is.
-  Element *find_element(Runs &runs, const std::string &buffer, Type type, const Expr &index, const Expr &anywhere) {
+  Element *find_element(Runs &runs, const std::string &buffer, Type type, const Expr &index,
+                        const Expr &anywhere) {
     const auto memory = widening_.memories.find(buffer);
-    const bool is_own = memory != widening_.memories.end(), shared = is_own && memory->second == MemoryType::GPUShared;
+    const bool is_own = memory != widening_.memories.end(),
+               shared = is_own && memory->second == MemoryType::GPUShared;
     if (conditional_ || (is_own && !shared) || use_.allocated.contains(buffer) ||
         (use_.loaded.contains(buffer) && use_.stored.contains(buffer) && !shared) || type.is_vector() ||
         type.is_bool() || type.bytes() > word_bytes || !is_index_arithmetic(index, local_names_))
@@ -139,7 +144,8 @@ class Widener : public IRMutator {
   bool defer(const Store &store, std::vector<Step> &steps) {
     const Call *forms = intrinsic::match(store.predicate, two_forms);
     if (forms == nullptr && !is_const_one(store.predicate)) return false;
-    Element *element = find_element(stores_, store.name, store.value.type(), store.index, forms != nullptr ? forms->args[1] : store.predicate);
+    Element *element = find_element(stores_, store.name, store.value.type(), store.index,
+                                    forms != nullptr ? forms->args[1] : store.predicate);
     if (element == nullptr) return false;
     element->value = mutate(store.value);
     if (!element->value.as<Variable>()) element->value = named(steps, element->value);
@@ -201,7 +207,8 @@ class Widener : public IRMutator {
   // a byte swap of the first word.
   Expr permuted_bytes(const std::vector<Expr> &parts) const {
     const auto permute = [](const Expr &low, const Expr &high, int selector) {
-      return Call::make(UInt(32), "llvm.nvvm.prmt", {low, high, make_const(UInt(32), selector)}, Call::PureExtern);
+      return Call::make(UInt(32), "llvm.nvvm.prmt", {low, high, make_const(UInt(32), selector)},
+                        Call::PureExtern);
     };
     const auto source = [&](const Expr &part) {
       const auto *name = part.as<Variable>();
@@ -227,11 +234,13 @@ class Widener : public IRMutator {
       const int64_t first = round_down(element->first, count);
       const Access access(run, first, count * size, assumptions_);
       const Expr loaded = named(wide_loads_, Load::make(access.type, run.buffer, access.index, {}, {},
-                                           const_true(access.type.lanes()), access.alignment));
+                                                        const_true(access.type.lanes()), access.alignment));
       std::vector<Expr> words;
       for (int i = 0; i < count / per_word; ++i) {
-        Expr word = access.type.is_vector() ? Shuffle::make_extract_element(loaded, i) : cast<uint32_t>(loaded >> (32 * i));
-        if (widening_.serves_all_threads) word = words_.add(word, packed_word(run, first + i * per_word, &Element::anywhere));
+        Expr word = access.type.is_vector() ? Shuffle::make_extract_element(loaded, i)
+                                            : cast<uint32_t>(loaded >> (32 * i));
+        if (widening_.serves_all_threads)
+          word = words_.add(word, packed_word(run, first + i * per_word, &Element::anywhere));
         words.push_back(named(steps_, word));
       }
       for (; element != run.elements.end() && element->first < first + count; ++element) {
@@ -266,11 +275,13 @@ class Widener : public IRMutator {
           words.push_back(named(steps_, packed_word(run, first + i, &Element::value)));
         const Expr value = words.size() == 2 ? cast<uint64_t>(words[0]) | (cast<uint64_t>(words[1]) << 32)
                                              : Shuffle::make_concat(words);
-        wide_stores_.push_back(Store::make(run.buffer, value, access.index, {}, const_true(access.type.lanes()), access.alignment));
+        wide_stores_.push_back(Store::make(run.buffer, value, access.index, {},
+                                           const_true(access.type.lanes()), access.alignment));
       }
       // Taking the elements out of the words again keeps fewer registers in use.
       for (int i = 0; i < count; ++i, ++element) {
-        const Expr value = words.empty() ? element->second.value : element_of_word(words[i / per_word], run.type, i % per_word);
+        const Expr value = words.empty() ? element->second.value
+                                         : element_of_word(words[i / per_word], run.type, i % per_word);
         single_stores_.push_back(single(first + i, value, element->second.anywhere));
       }
     }

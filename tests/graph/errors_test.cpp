@@ -69,7 +69,8 @@ TEST(Limits, OfDefinitionsThatDoubleAtEachLevel) {
 
 TEST(Limits, OfNamesAndLists) {
   EXPECT_EQ(refusal_of(image + "output " + repeated("b", 64) + " = a"), "");
-  EXPECT_THAT(refusal_of(image + "output " + repeated("b", 65) + " = a"), HasSubstr("a name may have at most"));
+  EXPECT_THAT(refusal_of(image + "output " + repeated("b", 65) + " = a"),
+              HasSubstr("a name may have at most"));
   EXPECT_THAT(refusal_of(image + "output b = [" + repeated("1,", 65'536) + "1]"),
               HasSubstr("a list may have at most"));
 }

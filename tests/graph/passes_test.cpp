@@ -104,9 +104,10 @@ output sum = sum
 
 TEST(FoldConstants, SettlesAConstantCheck) {
   const auto with_check = [](const std::string &operands) {
-    return after(fold_constants, "\none: i32 = constant(value = 1)\ntwo: i32 = constant(value = 2)\n"
-                                 "holds: bool = less(" +
-                                     operands + ")\ncheck holds \"too large\"\noutput one = one\n");
+    return after(fold_constants,
+                 "\none: i32 = constant(value = 1)\ntwo: i32 = constant(value = 2)\n"
+                 "holds: bool = less(" +
+                     operands + ")\ncheck holds \"too large\"\noutput one = one\n");
   };
   EXPECT_THAT(with_check("one, two"), testing::Not(HasSubstr("check")));
   EXPECT_THAT([&] { with_check("two, one"); }, ThrowsMessage<Error>(HasSubstr("too large")));
@@ -216,7 +217,8 @@ TEST(Verify, NamesTheNodeAndWhatItExpected) {
     return [=] { parse_ir(first_line + "\na: u8[8, 8] = input()\n" + node + "\noutput a = a\n"); };
   };
   EXPECT_THAT(refusal("b: u8[8, 8] = plus(a)"), ThrowsMessage<Error>(HasSubstr("b: expected 2 operands")));
-  EXPECT_THAT(refusal("b: u8[8, 8] = sobel(a, border = \"round\")"), ThrowsMessage<Error>(HasSubstr("border")));
+  EXPECT_THAT(refusal("b: u8[8, 8] = sobel(a, border = \"round\")"),
+              ThrowsMessage<Error>(HasSubstr("border")));
   EXPECT_THAT(refusal("b: u8[8, 8] = plus(a, a) @tile in a"),
               ThrowsMessage<Error>(HasSubstr("b: expected a group that is a later node")));
 }

@@ -46,7 +46,7 @@ std::vector<Settings> changes_to_try(const Graph &graph, bool on_gpu, const Sett
     if (node.group != no_node)
       moved[node.name + ".store"] = node.storage == Storage::tile ? "shared" : "tile";
   if (on_gpu)
-    changes = {rescaled(first, 2, 1), rescaled(first, 1, 2),   moved,
+    changes = {rescaled(first, 2, 1),   rescaled(first, 1, 2),   moved,
                rescaled(first, 0.5, 1), rescaled(first, 1, 0.5), rescaled(first, 2, 2)};
   for (const Node &node : graph.nodes) {
     if (node.group != no_node || node.op->op_class == OpClass::resample)
@@ -94,7 +94,8 @@ Graph grouped_as(Graph graph, const Settings &variant) {
     } else if (name.ends_with(".store")) {
       if (value != "auto" && !storages.contains(value)) refuse(name, "auto, inline, tile, shared or whole");
       if (value != "auto") pinned[name.substr(0, name.rfind('.'))] = storages.at(value);
-    } else if (const int64_t size = parse_integer(value).value_or(0); size < 1 || size > longest_thread_tile) {
+    } else if (const int64_t size = parse_integer(value).value_or(0);
+               size < 1 || size > longest_thread_tile) {
       refuse(name, "an integer from 1 to " + std::to_string(longest_thread_tile));
     }
   }

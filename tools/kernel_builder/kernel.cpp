@@ -41,7 +41,8 @@ Target kernel_target(const Blueprint &blueprint, const Kernel::Choice &choice) {
   Target target = host_target(blueprint, choice.level).with_feature(Target::UserContext);
   // Capability 6.1 is the first with dp4a. The driver compiles the PTX for the GPU that is there.
   // A thread's loop over a table waits for one load at a time unless LLVM unrolls it.
-  if (choice.target == "cuda") target.set_features({Target::CUDA, Target::CUDACapability61, Target::EnableLLVMLoopOpt});
+  if (choice.target == "cuda")
+    target.set_features({Target::CUDA, Target::CUDACapability61, Target::EnableLLVMLoopOpt});
   if (choice.target == "opencl") target.set_feature(Target::OpenCL);
   return target;
 }

@@ -29,6 +29,10 @@ std::vector<Dim> pixel_shape(const Node &node) {
   return shape;
 }
 
+int64_t channels_of(const Node &node) {
+  return pixel_shape(node).size() < node.type.shape.size() ? node.type.shape.back().constant : 1;
+}
+
 int radius_of(const Node &node) {
   if (node.op->op_class != OpClass::stencil) return 0;
   const Radius radius = node.op->radius(node.attributes);
@@ -70,11 +74,13 @@ Use merge(const std::vector<Use> &uses) {
 std::vector<Storage> options_for(const Graph &graph, const Node &node, const Use &use) {
   const OpClass kind = node.op->op_class;
   const bool is_light = kind == OpClass::pointwise || kind == OpClass::view;
-  // Reading the sources again costs less than storing and reading the result.
-  const bool is_free =
-      is_light && std::ranges::all_of(node.operands, [&](NodeId operand) {
-        return graph.nodes[operand].op->op_class == OpClass::source || is_host_scalar(graph, operand);
-      });
+  // Reading the sources again costs less than storing and reading the result, unless a stencil would merge
+  // their channels at every tap.
+  const bool is_free = is_light && std::ranges::all_of(node.operands, [&](NodeId operand) {
+                         const Node &source = graph.nodes[operand];
+                         if (use.window && channels_of(source) > channels_of(node)) return false;
+                         return source.op->op_class == OpClass::source || is_host_scalar(graph, operand);
+                       });
   if (kind == OpClass::reduction || node.type.shape.empty()) return {};
   if (use.group == no_node || (use.scattered && use.window))
     return std::vector(is_free ? 1 : 0, Storage::inlined);

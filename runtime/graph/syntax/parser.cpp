@@ -26,7 +26,8 @@ Module Grammar::module() {
   tokens_.skip_newlines();
   if (at_keyword("version")) {
     tokens_.take();
-    if (tokens_.peek().text != "1") tokens_.fail_expected("1, the only version of the language in this release");
+    if (tokens_.peek().text != "1")
+      tokens_.fail_expected("1, the only version of the language in this release");
     tokens_.take();
     end_statement();
   }

@@ -74,7 +74,8 @@ Taps interpolation_taps(const Scaling &scaling, const std::string &filter, int i
 float sum_from_last(const Window &window, float scale) {
   float sum = 0;
   for (size_t i = window.size(); i-- > 0;)
-    if (const auto &tap = window[i]; tap.weight != 0) sum += static_cast<float>(tap.value) * (static_cast<float>(tap.weight) * scale);
+    if (const auto &tap = window[i]; tap.weight != 0)
+      sum += static_cast<float>(tap.value) * (static_cast<float>(tap.weight) * scale);
   return sum;
 }
 
