@@ -146,7 +146,7 @@ class GroupScheduler {
         schedule_gpu_counts(stage->field,
                             {fits ? Counters::shared : Counters::global, 32, 8, 512, fits ? 1 : 32});
       } else if (stage->role == Role::counts) {
-        schedule_cpu_counts(stage->field, Internal::as_const_int(stage->field.shape[0]) <= 256 ? 32 : 2);
+        schedule_cpu_counts(stage->field, Internal::as_const_int(stage->field.shape[0]) <= 256 ? 32 : 8);
       } else if (stage->role == Role::padded || stage->role == Role::pass || stage->role == Role::loop) {
         // A pass that the operator pads again is stored like a node.
         const auto end = std::adjacent_find(stage, node.stages.end(), [](const Stage &a, const Stage &b) {

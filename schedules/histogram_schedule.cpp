@@ -30,7 +30,8 @@ struct Pixels {
 
 void schedule_cpu_counts(const Field &counts, const Expr &tasks) {
   // Neighbours are often equal, and would wait for one another's store if they shared a counter.
-  constexpr int copies = 8;
+  // Wide histograms get fewer copies, to stay in the cache.
+  const int copies = Internal::as_const_int(counts.shape[0]) <= 256 ? 8 : 2;
   Func total = counts.func;
   const Pixels pixels(total);
   const Var bin = total.args()[0], copy("copy"), strip("strip");

@@ -1,5 +1,5 @@
 # The IR and the declarations of the operators.
-tilewright_layer(ir SMALL
+tilewright_layer(ir SMALL UNITY
   SOURCES attribute.cpp constant.cpp diagnostics.cpp ir.cpp print_ir.cpp operators/declare.cpp operators/registry.cpp
   USES tilewright_array)
 add_subdirectory(operators/filters)
@@ -16,7 +16,7 @@ add_custom_command(OUTPUT library_files.cpp
   VERBATIM)
 
 # From text to an optimised graph. Constants are folded by the operators' references.
-tilewright_layer(graph SMALL
+tilewright_layer(graph SMALL UNITY
   SOURCES
     builder.cpp builder_sizes.cpp chain.cpp front_end.cpp parse_ir.cpp
     print_dot.cpp program.cpp rewrite.cpp "${CMAKE_CURRENT_BINARY_DIR}/library_files.cpp"

@@ -15,9 +15,10 @@ class Preparer : public IRMutator {
 
   // Halide cannot prove that an array of a GPU thread is large enough, and a kernel has no way to say so.
   Stmt visit(const AssertStmt *op) override {
-    const bool is_idle =
-        in_kernel_ && (intrinsic::match(op->message, "halide_error_storage_bound_too_small") ||
-                       intrinsic::match(op->message, "halide_error_explicit_bounds_too_small"));
+    Expr error = op->message;
+    while (const auto *let = error.as<Let>()) error = Expr(let->body);
+    const bool is_idle = in_kernel_ && (intrinsic::match(error, "halide_error_storage_bound_too_small") ||
+                                        intrinsic::match(error, "halide_error_explicit_bounds_too_small"));
     return is_idle ? Evaluate::make(0) : IRMutator::visit(op);
   }
   Stmt visit(const For *op) override {

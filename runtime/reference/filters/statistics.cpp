@@ -1,13 +1,10 @@
 #include <functional>
 
+#include "runtime/graph/constant.h"
 #include "runtime/reference/filters/families.h"
 
 namespace tilewright {
 namespace {
-
-int64_t integer_at(const Array &x, const Index &i) {
-  return x.type() == TW_I64 ? x.at<int64_t>(i) : static_cast<int64_t>(x.number(i));
-}
 
 // Wraps around, as NumPy's does.
 int64_t integer_sum(const Array &x, const std::function<int64_t(int64_t)> &term) {
