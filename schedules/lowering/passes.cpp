@@ -26,11 +26,30 @@ class Preparer : public IRMutator {
     return IRMutator::visit(op);
   }
 
+  // An update loads its own output without the buffer's parameter, and would take it to be aligned.
+  Stmt visit(const Store *op) override {
+    if (op->param.defined()) outputs_[op->name] = op->param;
+    return IRMutator::visit(op);
+  }
+  Expr visit(const Load *op) override {
+    const auto output = outputs_.find(op->name);
+    if (output == outputs_.end()) return IRMutator::visit(op);
+    return Load::make(op->type, op->name, mutate(op->index), op->image, output->second, mutate(op->predicate),
+                      op->alignment);
+  }
+
   // Halide knows an atomic addition by its two indices being the same, but may simplify them apart, and then
   // falls back on a far slower loop of compare-and-swap.
   Stmt visit(const Atomic *op) override {
+    if (const auto *let = op->body.as<LetStmt>();
+        let != nullptr && std::ranges::none_of(buffers_used_in(op).stored, [&](const std::string &name) {
+          return buffers_used_in(Evaluate::make(let->value)).loaded.contains(name);
+        }))
+      return mutate(
+          LetStmt::make(let->name, let->value, Atomic::make(op->producer_name, op->mutex_name, let->body)));
     const auto *store = op->body.as<Store>();
-    const auto *sum = store != nullptr ? store->value.as<Add>() : nullptr;
+    const Expr stored = store != nullptr ? substitute_in_all_lets(store->value) : Expr();
+    const auto *sum = stored.as<Add>();
     const auto *old = sum != nullptr ? sum->a.as<Load>() : nullptr;
     if (old == nullptr || old->name != store->name) return IRMutator::visit(op);
     const std::string name = unique_name('i');
@@ -62,6 +81,7 @@ class Preparer : public IRMutator {
   }
 
   bool in_kernel_ = false;
+  std::map<std::string, Parameter> outputs_;
 };
 
 class AllPasses : public IRMutator {

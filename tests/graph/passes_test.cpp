@@ -200,9 +200,10 @@ TEST(GroupForFusion, AReductionEndsAGroup) {
 }
 
 TEST(GroupForFusion, AWideHaloGoesToSharedMemoryAndAFourthStencilToANewGroup) {
-  EXPECT_EQ(fused("b = box(a, size = 5)\noutput c = sobel(b)"), "b shared in c, c whole");
+  EXPECT_EQ(fused("b = box(a, size = 5)\noutput c = sobel(b)"), "b tile in c, c whole");
+  EXPECT_EQ(fused("b = box(a, size = 7)\noutput c = sobel(b)"), "b shared in c, c whole");
   EXPECT_EQ(fused("b = sobel(a)\nc = sobel(b)\nd = sobel(c)\noutput e = sobel(d)"),
-            "b whole, c shared in e, d shared in e, e whole");
+            "b whole, c tile in e, d tile in e, e whole");
 }
 
 TEST(GroupForFusion, FollowsAPinWhereItCan) {
@@ -224,7 +225,7 @@ TEST(Verify, NamesTheNodeAndWhatItExpected) {
 }
 
 TEST(PrintedIr, OfALaterVersionIsRefused) {
-  EXPECT_THAT([] { parse_ir("ir 2 \"test\"\n"); }, ThrowsMessage<Error>(HasSubstr("version 2")));
+  EXPECT_THAT([] { parse_ir("ir 2 \"test\"\n"); }, ThrowsMessage<Error>(HasSubstr("expected version 1 of the IR, found '2'")));
 }
 
 }  // namespace
