@@ -17,6 +17,9 @@ REPOSITORY = Path(__file__).resolve().parent.parent
 BIN = Path(os.environ.get("TILEWRIGHT_BIN", REPOSITORY / "build" / "bin")).resolve()
 TARGETS = ["cpu", "opencl", "cuda"]
 
+# PoCL would compile a kernel again for each size of work-group and grid.
+os.environ.setdefault("POCL_WORK_GROUP_SPECIALIZATION", "0")
+
 
 class Program:
     """Calling it runs the program, checks the exit status (unless `status` is None) and returns the

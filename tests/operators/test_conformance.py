@@ -14,7 +14,11 @@ PHOTOGRAPH_SIZE = (384, 509) if WHOLE_MATRIX else (61, 93)
 
 
 def each_of(suites):
-    return pytest.mark.parametrize("suite", suites, ids=lambda suite: suite.name)
+    """The tests of a suite go to one worker, so that it is compiled once."""
+    return pytest.mark.parametrize(
+        "suite",
+        [pytest.param(suite, id=suite.name, marks=pytest.mark.xdist_group(suite.name)) for suite in suites],
+    )
 
 
 @pytest.fixture
