@@ -39,8 +39,9 @@ void join_tuple_updates(const Pipeline &pipeline) {
     for (int update = 0; update < std::ssize(function.updates()); ++update)
       for (Expr &value : function.update(update).values()) {
         if (is_undef(value)) continue;
-        Expr always = reach(const_true(), {});
         const SelfReads reads(name, value);
+        if (reads.calls.empty()) continue;
+        Expr always = reach(const_true(), {*reads.calls.begin()});
         for (const Expr &read : reads.calls)
           always =
               always || reinterpret(UInt(read.type().bits()), read) != make_zero(UInt(read.type().bits()));

@@ -148,7 +148,9 @@ class VectorPreparer : public IRMutator {
     const std::string name = unique_name("going");
     const ScopedValue<Expr> inside(going_, Variable::make(Bool(), name));
     const Stmt ballot = Evaluate::make(Call::make(Int(32), vote, {going_}, Call::Extern));
-    const Stmt trip = IfThenElse::make(Call::make(Bool(), any_vote, {}, Call::Extern), mutate(op->then_case));
+    // Without the name, the simplifier would take a nested vote for the outer one, and so for true.
+    const Stmt trip =
+        IfThenElse::make(Call::make(Bool(), any_vote, {name}, Call::Extern), mutate(op->then_case));
     return LetStmt::make(name, test->args[0], Block::make(ballot, trip));
   }
   Stmt visit(const Store *op) override {

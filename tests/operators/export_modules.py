@@ -9,6 +9,7 @@ as they do for the tests. run.sh uses $HALIDE_RUN, or the halide_run on the PATH
 import argparse
 import os
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from conformance import compiled_suites, random_image
@@ -18,7 +19,7 @@ SIZES = {"small": (3, 2), "large": (45, 131)}
 CHECK = r"""#!/bin/sh
 # Compares each module on each GPU target with the reference of the graph inside it.
 cd "$(dirname "$0")" || exit 1
-ls -d */*/ | xargs -P 8 -I INPUTS sh -c '
+ls -d */*/ | xargs -P "$(nproc)" -I INPUTS sh -c '
   if "${HALIDE_RUN:-halide_run}" compare "$1../suite.so" $(ls -v "$1"in*.npy) --target=TARGETS >"$1log" 2>&1
   then echo "ok $1"
   else echo "FAILED $1"; cat "$1log"; exit 1
@@ -44,11 +45,15 @@ def main():
     parser.add_argument("--target", default="cuda,opencl")
     arguments = parser.parse_args()
     arguments.folder.mkdir(parents=True, exist_ok=True)
-    for suite in compiled_suites():
-        if not arguments.names or any(name in suite.name for name in arguments.names):
-            print(suite.name, flush=True)
-            export(suite, arguments.folder / suite.name, arguments.target)
+    names = arguments.names or [""]
+    suites = [suite for suite in compiled_suites() if any(name in suite.name for name in names)]
     (arguments.folder / "run.sh").write_text(CHECK.replace("TARGETS", arguments.target))
+    with ThreadPoolExecutor(os.cpu_count()) as pool:
+        exports = [
+            pool.submit(export, suite, arguments.folder / suite.name, arguments.target) for suite in suites
+        ]
+    for done in exports:
+        done.result()
 
 
 if __name__ == "__main__":
