@@ -35,7 +35,7 @@ tilewright_add_builtin(histogram histogram GENERATOR histogram
 set(orbit_options
   CHOICES type=f32,f64
   KNOBS cpu:tile_x=256..8192 cpu:tile_y=1..16 gpu:block_x=2..64 gpu:block_y=1..32
-  VARIANTS cpu:vectors=3,2)
+  VARIANTS cpu:vectors=2,3)
 set(orbit_descriptions "iterations=the most steps z <- z^2 + c" "type=the type of all arithmetic")
 
 tilewright_add_builtin(mandelbrot mandelbrot GENERATOR mandelbrot ${orbit_options}

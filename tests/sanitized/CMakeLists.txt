@@ -61,10 +61,14 @@ endforeach()
 add_instrumented_objects(halide_run)
 add_sanitized_program(halide_run $<TARGET_OBJECTS:halide_run_instrumented>)
 
+# These spend minutes in the unoptimised reference, on the same paths as their siblings that do run.
+set(left_out "Mandelbrot.Every*:Mandelbrot.TheMask*:Mandelbrot.*/opencl:Sobel.*/opencl:Elementwise.*/opencl")
 collect_targets("${PROJECT_SOURCE_DIR}/tests" test_targets)
 list(FILTER test_targets INCLUDE REGEX "_test$")
 foreach(test IN LISTS test_targets)
   add_sanitized_program(${test} $<TARGET_OBJECTS:${test}>)
   # Not part of a plain `ctest`, since the default build leaves these out.
-  add_test(NAME sanitized.${test} COMMAND ${test}_sanitized --gtest_brief=1 CONFIGURATIONS Sanitized)
+  add_test(NAME sanitized.${test} COMMAND ${test}_sanitized --gtest_brief=1 --gtest_filter=-${left_out}
+    CONFIGURATIONS Sanitized)
+  set_tests_properties(sanitized.${test} PROPERTIES LABELS sanitized)
 endforeach()

@@ -14,4 +14,4 @@ target_link_options(halide_run PRIVATE LINKER:--gc-sections LINKER:--as-needed)
 # As one file these compile in a fraction of the time. The two that include a heavy library stay apart.
 set_target_properties(halide_run PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(command_line.cpp devices.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-set_source_files_properties(command_line.cpp PROPERTIES COMPILE_DEFINITIONS TILEWRIGHT_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(halide_run PRIVATE TILEWRIGHT_VERSION="${PROJECT_VERSION}")

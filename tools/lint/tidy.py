@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TIDY = ["clang-tidy-14", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-FILES_PER_UNIT = 32
+FILES_PER_UNIT = 48
 
 Flags = tuple[str, ...]
 

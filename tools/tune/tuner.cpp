@@ -19,7 +19,7 @@ constexpr size_t challengers = 5;
 constexpr double challenger_factor = 1.25;
 // A report has every work-group size up to this one, whatever the budget.
 constexpr int largest_plotted_group = 256;
-constexpr int min_rounds = 3, max_rounds = 15;
+constexpr int min_rounds = 3, max_rounds = 15, max_heats = 4;
 
 // One line on a terminal, rewritten in place.
 void show_progress(const std::string &line) {
@@ -58,6 +58,24 @@ class Tuner {
       const std::optional<Point> point = search_.next();
       if (!point) break;
       try_candidate(*point);
+    }
+  }
+
+  // On a busy machine one slow moment can keep the best candidate out of the final. So what is left of the
+  // search's time goes to more samples of all that came near.
+  void hold_heats() {
+    for (int heat = 0; heat < max_heats; ++heat) {
+      for (Trial &trial : tuning_.trials) {
+        if (trial.outcome != Outcome::correct || trial.milliseconds() > challenger_factor * best_ms_ ||
+            seconds() > search_share_of_budget * options_.budget_seconds)
+          continue;
+        const Trial again = runner_.time_again(space_.find(trial.knobs).value_or(space_.start()));
+        if (again.outcome != Outcome::correct)
+          journal_.append(trial = again);
+        else
+          trial.samples.insert(trial.samples.end(), again.samples.begin(), again.samples.end());
+      }
+      best_ms_ = std::ranges::min(tuning_.trials, {}, &Trial::milliseconds).milliseconds();
     }
   }
 
@@ -148,6 +166,7 @@ void run_search(Tuning &tuning, TrialRunner &runner, const Journal &journal,
   Tuner tuner(tuning, runner, journal, options);
   tuner.resume(warn);
   tuner.search(holder);
+  tuner.hold_heats();
   tuner.hold_finals(holder);
   tuning.seconds = tuner.seconds();
   show_progress("");
