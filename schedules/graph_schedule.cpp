@@ -57,6 +57,8 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
     const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_local ? 16 : 32;
     return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
   }
+  // Each row that a tile reads must stay in the cache until its bytes are used.
+  if (transposes(graph, id)) return {{"tile_x", 64, 16384, 64}, {"tile_y", 1, 256, 128}};
   const int columns = graph.nodes[id].type.shape.size() == 1 ? 16384 : 4096;
   return {{"tile_x", 256, 16384, iterates ? 1024 : columns},
           {"tile_y", 1, 256,

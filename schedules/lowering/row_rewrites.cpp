@@ -63,10 +63,15 @@ Stmt load_halves(const Stmt &statement) {
   return Splitter().mutate(statement);
 }
 
-bool looks_up_bytes(const Stmt &body) {
+bool looks_up_bytes(const Stmt &body, const std::string &x) {
   const auto *store = body.as<Store>();
   const Load *load = store != nullptr ? store->value.as<Load>() : nullptr;
-  return load != nullptr && load->type.bytes() == 1 && !is_index_arithmetic(load->index, {});
+  if (load == nullptr || load->type.bytes() != 1) return false;
+  return std::ranges::any_of(Polynomial::of(load->index).terms, [&](const auto &term) {
+    return std::ranges::any_of(term.first, [&](const Expr &atom) {
+      return expr_uses_var(atom, x) && !is_index_arithmetic(atom, {});
+    });
+  });
 }
 
 bool copies_column(const Stmt &body, const std::string &x) {

@@ -20,8 +20,8 @@ bool copies_column(const Halide::Internal::Stmt &body, const std::string &x);
 // it joins the stores of channels.
 Halide::Internal::Stmt load_halves(const Halide::Internal::Stmt &statement);
 
-// Whether a body does nothing but look up a byte in a table. Scalar code is then faster than taking the
-// indices out of one vector and putting the bytes into another.
-bool looks_up_bytes(const Halide::Internal::Stmt &body);
+// Whether a body does nothing but look up a byte in a table for each x. Scalar code is then faster than
+// taking the indices out of one vector and putting the bytes into another.
+bool looks_up_bytes(const Halide::Internal::Stmt &body, const std::string &x);
 
 }  // namespace tilewright::lowering

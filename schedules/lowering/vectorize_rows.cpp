@@ -185,7 +185,7 @@ class VoteCounter : public IRMutator {
 Stmt vectorize(const Stmt &body, const std::string &index, const Expr &first, int lanes) {
   const std::string lane = index + ".lane";
   Stmt result = simplify(expand_intrinsics(VectorPreparer().mutate(body)));
-  const bool stays_scalar = looks_up_bytes(result);
+  const bool stays_scalar = looks_up_bytes(result, index);
   result = For::make(lane, 0, lanes, ForType::Vectorized, Partition::Never, DeviceAPI::None,
                      substitute(index, first + variable(lane), result));
   if (stays_scalar) return simplify(unroll(*result.as<For>(), result.as<For>()->body, lanes));
