@@ -12,8 +12,8 @@ An operator runs by name (`halide_run gaussian in.png out.png sigma=2`), as a st
 in a [graph](language.md). `halide_run help NAME` prints its entry. The compositions, such as `open` and
 `unsharp`, are in [jobs.md](jobs.md).
 
-`Types` are those of the first argument. A result is identical to the call under `Equals`, and on every target,
-unless `Tolerance` or `Targets` says otherwise.
+`Types` are those of the first argument. A result is identical to the call under `Equals`, and on every
+target, unless `Tolerance` or `Targets` says otherwise.
 
 This page is generated: `python3 tools/operator_reference.py > docs/operators.md`.
 """

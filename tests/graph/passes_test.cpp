@@ -225,7 +225,8 @@ TEST(Verify, NamesTheNodeAndWhatItExpected) {
 }
 
 TEST(PrintedIr, OfALaterVersionIsRefused) {
-  EXPECT_THAT([] { parse_ir("ir 2 \"test\"\n"); }, ThrowsMessage<Error>(HasSubstr("expected version 1 of the IR, found '2'")));
+  EXPECT_THAT([] { parse_ir("ir 2 \"test\"\n"); },
+              ThrowsMessage<Error>(HasSubstr("expected version 1 of the IR, found '2'")));
 }
 
 }  // namespace
