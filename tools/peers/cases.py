@@ -41,6 +41,10 @@ class Case:
     alternatives: dict[str, dict[str, tuple[str, ...]]] = field(default_factory=dict)
     peers_of: str = ""  # the case whose peers these are, if not its own
 
+    @property
+    def peers_name(self) -> str:
+        return self.peers_of or self.name
+
 
 def operator(name: str, expression: str, *inputs: str) -> Case:
     return Case(name, "operator", expression, inputs)

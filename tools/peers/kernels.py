@@ -93,7 +93,9 @@ def time_alternative(pending: Pending, ours: list[Array], tune_seconds: float) -
     return {"ms": pending.invocation.command("bench")["kernel_ms"]}
 
 
-def measure_case(main: Pending, others: dict[str, Pending], peers: list[Peer], tune_seconds: float) -> Row:
+def measure_case(
+    main: Pending, others: dict[str, Pending], peers: list[Peer], compared: Future | None, tune_seconds: float
+) -> Row:
     invocation = main.invocation
     setup, size = invocation.setup, invocation.size
     outputs = main.take_outputs()
@@ -102,8 +104,10 @@ def measure_case(main: Pending, others: dict[str, Pending], peers: list[Peer], t
     )
     theirs = {peer.name: attempt(partial(time_peer, peer, task)) for peer in peers}
     witnesses = [name for name, result in theirs.items() if "ms" in result]
-    if not witnesses:
-        run([setup.halide_run, "compare", *invocation.arguments([])])
+    if compared:
+        compared.result()
+    elif not witnesses:
+        invocation.compare()
     if tune_seconds:
         invocation.command("tune", f"--budget={tune_seconds}")
     bench = invocation.command("bench")
@@ -127,16 +131,18 @@ def measure_kernels(
     folder = setup.prepared or setup.work
     peers = load_peers(target, folder)
     opencl = opencl_twin(setup) if target == "cuda" and with_opencl else None
-    files = [(case.peers_of or case.name, setup.input_files(case, size)) for case, size in work]
+    files = [(case.peers_name, setup.input_files(case, size)) for case, size in work]
     planned = []
     # All that can be done at once is done before any timing starts.
     with ThreadPoolExecutor(setup.threads) as pool:
         libraries = ["scalar"] if target == "cpu" else ["cuda", "npp"]
         builds = {library: pool.submit(native.build, library, folder) for library in libraries}
-        for case, size in work:
-            main = Invocation(setup, case, size, setup.pipeline(case, target), target)
+        mains = [Invocation(setup, case, size, setup.pipeline(case, target), target) for case, size in work]
+        # The scalar reference is slow, so it starts first.
+        comparisons = [None if peers[main.case.peers_name] else pool.submit(main.compare) for main in mains]
+        for main in mains:
             ways = {"": main, **alternatives_to(main, opencl)}
-            stem = f"{case.name}-{size}"
+            stem = f"{main.case.name}-{main.size}"
             planned.append(
                 {
                     name: Pending(way, pool.submit(way.save_outputs, f"{stem}-{name}"))
@@ -149,7 +155,7 @@ def measure_kernels(
         if error := build.exception():
             print(f"can't build the {library} peers: {error}", file=sys.stderr)
 
-    for (case, size), pending in zip(work, planned, strict=True):
+    for (case, size), pending, compared in zip(work, planned, comparisons, strict=True):
         row = {
             "case": case.name,
             "group": case.group,
@@ -158,5 +164,5 @@ def measure_kernels(
             "threads": setup.threads,
         }
         yield row | attempt(
-            partial(measure_case, pending.pop(""), pending, peers[case.peers_of or case.name], tune_seconds)
+            partial(measure_case, pending.pop(""), pending, peers[case.peers_name], compared, tune_seconds)
         )

@@ -101,6 +101,10 @@ class Invocation:
         run([self.setup.halide_run, *self.arguments(paths)])
         return paths
 
+    def compare(self) -> None:
+        """Fails unless the outputs are the reference's."""
+        run([self.setup.halide_run, "compare", *self.arguments([])])
+
     def command(self, name: str, *flags: str) -> dict[str, Any]:
         """The result of bench or tune."""
         return json.loads(run([self.setup.halide_run, name, *self.arguments([]), *flags, "--json"]))[
