@@ -92,6 +92,7 @@ struct OpSpec {
   bool hidden = false;          // reached through syntax, like `+`, and not by name
   std::string symbol;           // that syntax
   bool keeps_literals = false;  // given only literals, it gives a literal
+  bool passes_through = false;  // a result of its first operand's type and shape is that operand
 };
 
 const std::vector<OpSpec> &all_operators();

@@ -136,6 +136,14 @@ output y = x
 )");
 }
 
+TEST(MergeDuplicates, DropsGrayOfGreyButNotOfColour) {
+  const std::string inputs = "\na: u8[8, 8] = input()\nb: u8[8, 8, 3] = input()\n";
+  const std::string of_colour = "y: u8[8, 8] = gray(b, order = \"rgb\")\n";
+  EXPECT_EQ(after(merge_duplicates, inputs + "x: u8[8, 8] = gray(a, order = \"rgb\")\n" + of_colour +
+                                        "output x = x\noutput y = y\n"),
+            inputs + of_colour + "output x = a\noutput y = y\n");
+}
+
 TEST(MergeDuplicates, KeepsNodesWhoseAttributesDiffer) {
   const std::string text = R"(
 a: u8[8, 8] = input()

@@ -15,6 +15,10 @@ void merge_duplicates(Graph &graph) {
     replacement[id] = id;
     if (node.op->name == "input" || node.op->name == "param") continue;
     for_each_reference(node, [&](NodeId &used) { used = used < id ? replacement[used] : used; });
+    if (node.op->passes_through && node.type == graph.nodes[node.operands[0]].type) {
+      replacement[id] = node.operands[0];
+      continue;
+    }
     replacement[id] = first_seen.try_emplace(identity_of(node), id).first->second;
     Node &kept = graph.nodes[replacement[id]];
     if (is_users(node.name) && !is_users(kept.name)) kept.name = node.name;

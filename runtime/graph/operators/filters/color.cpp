@@ -25,7 +25,8 @@ OpSpec gray() {
           .infer = gray_image,
           .equals = "cv2.cvtColor(image, cv2.COLOR_RGB2GRAY)",
           .library_tolerance = float_sum_tolerance(),
-          .example = "gray"};
+          .example = "gray",
+          .passes_through = true};
 }
 
 OpSpec rgb_to_hsv() {
