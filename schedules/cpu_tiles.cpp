@@ -48,7 +48,9 @@ void schedule_cpu_tiles(const TileGroup &group, const CpuTile &tile, const Targe
     const Var column("column"), strip("strip"), tasks("task");
     const Var &x = axes.large[0];
     output.split(x, column, x, tile.columns, TailStrategy::GuardWithIf);
-    element = LoopLevel(output, vectorize_x(output, axes, x, lanes(group.output)));
+    Axes of_tiles = axes;
+    of_tiles.large.insert(of_tiles.large.begin() + 1, column);
+    element = LoopLevel(output, vectorize_x(output, of_tiles, x, lanes(group.output)));
     if (axes.large.size() == 1) {
       output.rename(column, tasks);
     } else {
