@@ -20,7 +20,8 @@ void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &
   lanes.never_partition_all();
 
   if (!target.has_gpu_feature()) {
-    const int bytes = columns.type().bytes();
+    // Wide totals take several registers at once: the rows of a piece can evict each other from the L1 cache.
+    const int bytes = std::min(columns.type().bytes(), 2);
     totals.split(piece, block, piece, 4, TailStrategy::GuardWithIf).parallel(block);
     columns.compute_at(totals, piece).store_in(MemoryType::Stack).rename(c, lowering::inner_loop(0));
     columns.rename(x, lowering::vector_loop(target.natural_vector_size<uint8_t>() / bytes));

@@ -116,8 +116,23 @@ Field colormap(const Operation &node) {
   });
 }
 
+// Repeats the last row of a table that may be short, so that looking up a byte needs no test.
+Field with_256_rows(const Field &table, Stages &stages) {
+  if (Internal::can_prove(table.shape[0] >= 256)) return table;
+  std::vector<Expr> shape = table.shape;
+  shape[0] = 256;
+  Field full = define("full_table", shape, [&](std::vector<Expr> i) {
+    i[0] = min(i[0], table.shape[0] - 1);
+    return table.at(i);
+  });
+  stages.push_back({Role::formula, full});
+  return full;
+}
+
 Field lut(const Operation &node) {
-  const Field &values = node.operands[0], &table = node.operands[1];
+  const Field &values = node.operands[0];
+  const Field table =
+      values.type() == UInt(8) ? with_256_rows(node.operands[1], node.stages) : node.operands[1];
   const auto row = [&](const Expr &value) { return min(cast<int32_t>(value), table.shape[0] - 1); };
   if (table.rank() == 1)
     return define("lut", node.shape,
