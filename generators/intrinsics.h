@@ -29,6 +29,11 @@ Halide::Expr exact_remainder(const Halide::Expr &a, const Halide::Expr &b);
 // `value`. Bounds inference takes `unread` to be read as well.
 Halide::Expr reach(const Halide::Expr &value, const std::vector<Halide::Expr> &unread);
 
+// `value`, as the whole definition of a stage whose column `x` is read only from `first` to `last`. Those may
+// come from data, where bounds inference can't use them, but not from the column or the channel.
+Halide::Expr read_within(const Halide::Expr &value, const Halide::Expr &x, const Halide::Expr &first,
+                         const Halide::Expr &last);
+
 namespace intrinsic {
 
 constexpr const char *border_index = "tw_border_index";  // (index, size, border, radius)
@@ -36,6 +41,7 @@ constexpr const char *loop_while = "tw_loop_while";      // (condition, trip)
 constexpr const char *floor_sqrt = "tw_floor_sqrt";      // (n)
 constexpr const char *remainder = "tw_remainder";        // (a, b)
 constexpr const char *reach = "tw_reach";                // (value, unread...)
+constexpr const char *read_within = "tw_read_within";    // (value, x, first, last)
 
 // The call, if `expr` is one of that name.
 const Halide::Internal::Call *match(const Halide::Expr &expr, const char *name);

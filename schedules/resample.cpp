@@ -60,7 +60,7 @@ void schedule_cpu_resample(const Stages &stages, const Field &result, const Expr
 
   const ImageVars vars(result);
   const int words = target.natural_vector_size<uint32_t>();
-  const int across_lanes = words, down_lanes = 2 * words;
+  const int across_lanes = std::min(2 * words, 16), down_lanes = 2 * words;
 
   const Var strip("strip");
   Func output = result.func;
@@ -97,7 +97,7 @@ std::vector<Stage> schedule_gpu_resample(const Stages &stages, const Expr &block
   };
   if (across->radius_y > 1) {
     Func(across->field.func).compute_root().align_storage(ImageVars(across->field).x, 4);
-    schedule_gpu_tiles(group_of(across->field, sums_among(stages.begin(), across)), {block_x, block_y, 1, 4});
+    schedule_gpu_tiles(group_of(across->field, sums_among(stages.begin(), across)), {block_x, block_y, 1, 1});
   }
   return sums_among(across, stages.end());
 }

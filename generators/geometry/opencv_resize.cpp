@@ -249,18 +249,14 @@ Field resize_by_area(const Field &image, const Scaling &x, const Scaling &y, con
 }
 
 // One axis of the boxes, clipped to the image.
-struct Span {
-  Expr start, length;
-};
-
-Span span_of(const Field &boxes, const Expr &n, int axis, const Expr &size) {
+Extent span_of(const Field &boxes, const Expr &n, int axis, const Expr &size) {
   const Expr start = clamp(boxes.at({n, axis}), 0, size - 1);
   return {start, clamp(boxes.at({n, axis + 2}), start + 1, size) - start};
 }
 
 Axis box_axis(const Field &boxes, bool across, const Expr &from, const Expr &to, Type type, Stages &stages) {
   const Expr count = boxes.shape[0];
-  const auto span = [&](const Expr &n) { return span_of(boxes, n, across ? 0 : 1, from); };
+  const auto span = [=](const Expr &n) { return span_of(boxes, n, across ? 0 : 1, from); };
   const auto position = [&](const Expr &n, const Expr &index) {
     const Scaling scaling{span(n).length, to, across};
     return held_inside(scaling, centre_of(scaling, index));
@@ -274,7 +270,7 @@ Axis box_axis(const Field &boxes, bool across, const Expr &from, const Expr &to,
         return stored_weight(linear_weight(position(i[0], i[2]).fraction, i[1]), type);
       },
       Role::table);
-  return {from, to, 2, first, weights};
+  return {.from = from, .to = to, .taps = 2, .first = first, .weights = weights, .part = span};
 }
 
 }  // namespace
@@ -299,14 +295,9 @@ Field resize_like_opencv(const Field &image, const std::string &filter, const st
 
 Field resize_boxes(const Field &image, const Field &boxes, const std::vector<Expr> &shape, Stages &stages) {
   const Axis columns = box_axis(boxes, true, image.width(), shape[2], image.type(), stages);
-  Axis rows = box_axis(boxes, false, image.height(), shape[1], image.type(), stages);
-  rows.confine = [&](const Expr &row, const Expr &box) {
-    const Span span = span_of(boxes, box, 1, image.height());
-    return clamp(row, span.start, span.start + span.length - 1);
-  };
+  const Axis rows = box_axis(boxes, false, image.height(), shape[1], image.type(), stages);
   const Expr n = index_vars(4)[0];
-  const Expr halves = span_of(boxes, n, 0, image.width()).length == 2 * shape[2] &&
-                      span_of(boxes, n, 1, image.height()).length == 2 * shape[1];
+  const Expr halves = columns.part(n).length == 2 * shape[2] && rows.part(n).length == 2 * shape[1];
   return resample(image, columns, rows, linear_passes(image, halves), shape, stages);
 }
 

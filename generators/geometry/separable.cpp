@@ -70,7 +70,7 @@ class Slots {
     if (taps_ == 0) return clamp(slot, 0, rows_.from - 1);
     const Expr y = clamp(select(single_, slot, slot / taps_), 0, rows_.to - 1);
     Expr own = first_tap(rows_, y, n) + select(single_, 0, slot % taps_);
-    if (rows_.confine) own = rows_.confine(own, n);
+    if (rows_.part) own = clamp(own, rows_.part(n).start, rows_.part(n).last());
     return clamp(select(own_, own, slot), 0, rows_.from - 1);
   }
 
@@ -133,7 +133,10 @@ Field resample(const Field &image, const Axis &columns, const Axis &rows, const 
   const Field source =
       define_image("source_rows", with_size(shape, columns.from, slots.count()), [&](const Pixel &p) {
         const Expr x = border_index(p.x, columns.from, static_cast<int>(Border::replicate), 0);
-        return image(x, slots.source_row(p.y, p.n), p.c, p.n);
+        Expr value = image(x, slots.source_row(p.y, p.n), p.c, p.n);
+        if (!columns.part) return value;
+        const Extent part = columns.part(p.n);
+        return read_within(value, p.x, part.start, part.last() + columns.taps - 1);
       });
   stages.push_back({Role::source_rows, source});
 

@@ -7,6 +7,11 @@
 
 namespace tilewright {
 
+struct Extent {
+  Halide::Expr start, length;
+  Halide::Expr last() const { return start + length - 1; }
+};
+
 // How the indices of a result depend on those of its source, along one axis.
 struct Axis {
   Halide::Expr from, to;  // the sizes of the source and of the result
@@ -22,8 +27,8 @@ struct Axis {
   Halide::Expr lead;
   // If defined: 1 where only the first tap has weight, else `taps`. Bounds inference must see its value.
   Halide::Expr weighed_taps;
-  // If set, keeps the rows that image `n` reads within its own part of the source.
-  std::function<Halide::Expr(const Halide::Expr &row, const Halide::Expr &n)> confine;
+  // If set, the part of the source in which image `n` has its first taps.
+  std::function<Extent(const Halide::Expr &n)> part;
 };
 
 // The taps of one sample of a pass.

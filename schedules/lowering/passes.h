@@ -39,6 +39,9 @@ Halide::Internal::Stmt privatize_counters(const Halide::Internal::Stmt &statemen
 // exit.
 Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &statement);
 
+// Shortens a vector_loop that stores a read_within to the part that is read, and drops every read_within.
+Halide::Internal::Stmt trim_rows(const Halide::Internal::Stmt &statement);
+
 // Gives the parts of a vector_loop that lie in a replicated border of unlimited radius a vector_loop of their
 // own.
 Halide::Internal::Stmt split_margins(const Halide::Internal::Stmt &statement);
@@ -48,6 +51,9 @@ Halide::Internal::Stmt vectorize_rows(const Halide::Internal::Stmt &statement);
 
 // Turns a CPU's gathers of neighbouring elements into one short load for each lane.
 Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
+
+// On x86, separates the three channels of a vector of bytes without shuffles across its 16-byte lanes.
+Halide::Internal::Stmt split_pixels(const Halide::Internal::Stmt &statement);
 
 // Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives each the
 // smallest scope that holds its uses, so that the code between two barriers stands alone. They stay unfreed,

@@ -240,8 +240,9 @@ class ThreadSpecializer : public IRMutator {
     const Stmt marked = is_guarded ? EdgeRemover(body, definitions_, assumptions).mutate(body)
                                    : EdgeMarker(body, definitions_, assumptions).mutate(body);
     StraightLine line = StraightLine::of(inline_index_lets(simplify(marked)), assumptions);
-    const LoadedBytes bytes =
-        widen_accesses(line, {definitions_, memories_, is_cuda_, !is_guarded}, assumptions);
+    const Widening widening{definitions_, memories_, is_cuda_, !is_guarded};
+    LoadedBytes bytes = widen_accesses(line, widening, assumptions);
+    load_windows(line, widening, bytes);
     promote_arithmetic(line, bytes);
     if (is_cuda_) use_dot_products(line, bytes);
     Stmt result = line.to_statement();

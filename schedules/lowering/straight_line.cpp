@@ -90,9 +90,7 @@ class Flattener : public IRMutator {
   }
 
   Expr named(const Expr &value) {
-    if (value.as<Variable>() != nullptr || is_const(value)) return value;
-    line.steps.push_back({unique_name('v'), value});
-    return Variable::make(value.type(), line.steps.back().name);
+    return value.as<Variable>() != nullptr || is_const(value) ? value : lowering::named(line.steps, value);
   }
 
   Expr visit(const Variable *op) override {
@@ -145,6 +143,11 @@ class Flattener : public IRMutator {
 };
 
 }  // namespace
+
+Expr named(std::vector<Step> &steps, const Expr &value) {
+  steps.push_back({unique_name('v'), value});
+  return Variable::make(value.type(), steps.back().name);
+}
 
 StraightLine StraightLine::of(const Stmt &statement, const Assumptions &assumptions) {
   return Flattener(statement, assumptions).line;

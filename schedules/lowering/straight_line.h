@@ -36,6 +36,9 @@ struct Step {
   Halide::Internal::Stmt statement;
 };
 
+// Appends a step that gives `value` a name, and returns that name.
+Halide::Expr named(std::vector<Step> &steps, const Halide::Expr &value);
+
 struct StraightLine {
   std::vector<Step> steps;
   // The small arrays that could not become named values, by name.
@@ -81,6 +84,9 @@ struct Widening {
 // Joins neighbouring loads, and neighbouring stores, into aligned accesses of 4 to 16 bytes, and settles the
 // remaining two_forms.
 LoadedBytes widen_accesses(StraightLine &line, const Widening &widening, Assumptions &assumptions);
+
+// Loads neighbouring bytes of a row whose place comes from a table as whole words.
+void load_windows(StraightLine &line, const Widening &widening, LoadedBytes &bytes);
 
 // Does 8 and 16-bit arithmetic in 32 bits wherever it cannot overflow. A GPU has no narrower registers, and
 // would otherwise mask after every step.

@@ -182,11 +182,6 @@ class Widener : public IRMutator {
     return IRMutator::visit(op);
   }
 
-  static Expr named(std::vector<Step> &steps, const Expr &value) {
-    steps.push_back({unique_name('w'), value});
-    return Variable::make(value.type(), steps.back().name);
-  }
-
   // The word that starts at element `first`, from `part` of each element that the run has.
   Expr packed_word(const Run &run, int64_t first, Expr Element::*part) const {
     std::vector<Expr> parts;
