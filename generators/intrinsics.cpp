@@ -29,6 +29,10 @@ Expr reach(const Expr &value, const std::vector<Expr> &unread) {
   return Call::make(value.type(), intrinsic::reach, arguments, Call::PureExtern);
 }
 
+Expr shortcut(const Expr &condition) {
+  return Call::make(Bool(), intrinsic::shortcut, {condition}, Call::PureExtern);
+}
+
 Expr read_within(const Expr &value, const Expr &x, const Expr &first, const Expr &last) {
   return Call::make(value.type(), intrinsic::read_within, {value, x, first, last}, Call::PureExtern);
 }

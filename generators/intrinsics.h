@@ -29,6 +29,9 @@ Halide::Expr exact_remainder(const Halide::Expr &a, const Halide::Expr &b);
 // `value`. Bounds inference takes `unread` to be read as well.
 Halide::Expr reach(const Halide::Expr &value, const std::vector<Halide::Expr> &unread);
 
+// False, or `condition` where a target gains by a branch. It may only select between equal results.
+Halide::Expr shortcut(const Halide::Expr &condition);
+
 // `value`, as the whole definition of a stage whose column `x` is read only from `first` to `last`. Those may
 // come from data, where bounds inference can't use them, but not from the column or the channel.
 Halide::Expr read_within(const Halide::Expr &value, const Halide::Expr &x, const Halide::Expr &first,
@@ -41,6 +44,7 @@ constexpr const char *loop_while = "tw_loop_while";      // (condition, trip)
 constexpr const char *floor_sqrt = "tw_floor_sqrt";      // (n)
 constexpr const char *remainder = "tw_remainder";        // (a, b)
 constexpr const char *reach = "tw_reach";                // (value, unread...)
+constexpr const char *shortcut = "tw_shortcut";          // (condition)
 constexpr const char *read_within = "tw_read_within";    // (value, x, first, last)
 
 // The call, if `expr` is one of that name.

@@ -86,7 +86,8 @@ void schedule_cpu_resample(const Stages &stages, const Field &result, const Expr
   }
 }
 
-// With two taps an axis, reading the source four times is cheaper than storing a pass.
+// With two taps an axis, reading the source four times is cheaper than storing a pass. A thread of a stored
+// pass shares its weights between two rows; with more, a strong shrink overflows the L1 cache.
 std::vector<Stage> schedule_gpu_resample(const Stages &stages, const Expr &block_x, const Expr &block_y) {
   const auto across = std::ranges::find(stages, Role::across, &Stage::role);
   const auto sums_among = [](auto first, auto last) {
@@ -97,7 +98,7 @@ std::vector<Stage> schedule_gpu_resample(const Stages &stages, const Expr &block
   };
   if (across->radius_y > 1) {
     Func(across->field.func).compute_root().align_storage(ImageVars(across->field).x, 4);
-    schedule_gpu_tiles(group_of(across->field, sums_among(stages.begin(), across)), {block_x, block_y, 1, 1});
+    schedule_gpu_tiles(group_of(across->field, sums_among(stages.begin(), across)), {block_x, block_y, 1, 2});
   }
   return sums_among(across, stages.end());
 }

@@ -96,11 +96,36 @@ Expr blend_bytes(const Operation &node, const Expr &x, const Expr &y, const Expr
   return cast<uint8_t>(sum >> 10);
 }
 
+// The same where all four pixels are inside the image. The border along x changes nothing, but tells a GPU
+// how far it may read when it loads a pair as words.
+Expr blend_inner_bytes(const Field &image, const Expr &x, const Expr &y, const Expr &right, const Expr &below,
+                       const Pixel &p) {
+  const auto across = [&](const Expr &row) {
+    const auto sample = [&](const Expr &column) {
+      const Expr inside = border_index(column, image.width(), static_cast<int>(Border::replicate), 0);
+      return cast<int32_t>(image(unsafe_promise_clamped(inside, 0, image.width() - 1),
+                                 unsafe_promise_clamped(row, 0, image.height() - 1), p.c, p.n));
+    };
+    return sample(x) * (32 - right) + sample(x + 1) * right;
+  };
+  return cast<uint8_t>((across(y) * (32 - below) + across(y + 1) * below + 512) >> 10);
+}
+
+// Whether `index` and the next lie on an axis, and need no saturation.
+Expr is_inner(const Expr &index, const Expr &size) {
+  return cast<uint32_t>(index) < cast<uint32_t>(min(size - 1, INT16_MAX));
+}
+
 Expr interpolate(const Operation &node, const Expr &position_x, const Expr &position_y, const Pixel &p) {
   if (fraction_bits(node) == 0) return read_nearest(node, saturate16(position_x), saturate16(position_y), p);
   const Expr x = saturate16(position_x >> 5), y = saturate16(position_y >> 5);
   const Expr right = position_x & 31, below = position_y & 31;
-  if (node.type == UInt(8)) return blend_bytes(node, x, y, right, below, p);
+  const Field &image = node.operands[0];
+  if (node.type == UInt(8))
+    return select(
+        shortcut(is_inner(position_x >> 5, image.width()) && is_inner(position_y >> 5, image.height())),
+        blend_inner_bytes(image, position_x >> 5, position_y >> 5, right, below, p),
+        blend_bytes(node, x, y, right, below, p));
 
   const Pair pair(node, x, p);
   const auto corner = [&](int dx, int dy) {
@@ -113,7 +138,6 @@ Expr interpolate(const Operation &node, const Expr &position_x, const Expr &posi
   if (!node.type.is_float()) return saturating_cast(node.type, cast<int32_t>(round(sum)));
   if (node.attributes.text("border") != "constant") return sum;
   // Four shares of the constant need not add up to it.
-  const Field &image = node.operands[0];
   return select(x < -1 || y < -1 || x >= image.width() || y >= image.height(), outside_value(node, p), sum);
 }
 
@@ -157,7 +181,8 @@ Field as_table(const Field &field, Stages &stages) {
 
 // The terms in x and in y are each rounded to 1/1024 of a pixel before they are added.
 Field warp_affine(const Operation &node) {
-  const Field m = as_table(backward_matrices(node, 2, inverse_affine), node.stages);
+  const Field m = backward_matrices(node, 2, inverse_affine);
+  node.stages.push_back({Role::formula, m});
   const Field result{Func(), node.shape};
   const int shift = 10 - fraction_bits(node);
   const Field of_column =

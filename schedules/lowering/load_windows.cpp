@@ -1,5 +1,6 @@
-// The threads of a resize read short stretches of a row, far apart and at any alignment. Each such load costs
-// the L1 cache as much for a byte as for a word, so a stretch is loaded as words and shifted into place.
+// The threads of a resize or a warp read short stretches of a row, far apart and at any alignment. Each such
+// load costs the L1 cache as much for a byte as for a word, so a stretch is loaded as words and shifted into
+// place.
 #include "generators/intrinsics.h"
 #include "schedules/lowering/passes.h"
 #include "schedules/lowering/straight_line.h"

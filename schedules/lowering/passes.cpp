@@ -91,10 +91,12 @@ class AllPasses : public IRMutator {
   using IRMutator::mutate;
   Stmt mutate(const Stmt &statement) override {
     Stmt result = skip_finished_trips(Preparer().mutate(privatize_counters(statement)));
+    if (!target_.has_gpu_feature()) result = drop_shortcuts(result);
     result = gather_windows(vectorize_rows(split_margins(trim_rows(result))));
     if (target_.arch == Target::X86) result = split_pixels(result);
     if (target_.has_gpu_feature())
-      result = free_allocations(specialize_threads(separate_barriers(sink_allocations(result)), target_));
+      result = drop_shortcuts(
+          free_allocations(specialize_threads(separate_barriers(sink_allocations(result)), target_)));
     if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);
     if (target_.has_feature(Target::OpenCL)) result = adapt_to_opencl(result);
     return define_device_addresses(expand_intrinsics(result));

@@ -70,6 +70,9 @@ Halide::Internal::Stmt separate_barriers(const Halide::Internal::Stmt &statement
 Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement,
                                           const Halide::Target &target);
 
+// Takes none of the shortcuts that are left.
+Halide::Internal::Stmt drop_shortcuts(const Halide::Internal::Stmt &statement);
+
 // Keeps IEEE rounding in CUDA kernels, where Halide 21 fuses multiplication and addition even under
 // strict_float.
 Halide::Internal::Stmt adapt_to_cuda(const Halide::Internal::Stmt &statement);

@@ -241,10 +241,13 @@ class ThreadSpecializer : public IRMutator {
                                    : EdgeMarker(body, definitions_, assumptions).mutate(body);
     StraightLine line = StraightLine::of(inline_index_lets(simplify(marked)), assumptions);
     const Widening widening{definitions_, memories_, is_cuda_, !is_guarded};
-    LoadedBytes bytes = widen_accesses(line, widening, assumptions);
-    load_windows(line, widening, bytes);
-    promote_arithmetic(line, bytes);
-    if (is_cuda_) use_dot_products(line, bytes);
+    const LoadedBytes bytes = widen_accesses(line, widening, assumptions);
+    take_shortcuts(line, [&](StraightLine &part) {
+      LoadedBytes own = bytes;
+      load_windows(part, widening, own);
+      promote_arithmetic(part, own);
+      if (is_cuda_) use_dot_products(part, own);
+    });
     Stmt result = line.to_statement();
     if (!is_guarded)
       result = BorderNamer::apply(result, names_bound_in(result));

@@ -38,7 +38,8 @@ class MemoryFinder : public IRGraphVisitor {
 
 class Flattener : public IRMutator {
  public:
-  Flattener(const Stmt &statement, const Assumptions &assumptions) {
+  Flattener(const Stmt &statement, const Assumptions &assumptions)
+      : stored_(buffers_used_in(statement).stored) {
     statement.accept(&memories_);
     append(statement);
     for (const Reading &reading : readings_)
@@ -89,8 +90,15 @@ class Flattener : public IRMutator {
     }
   }
 
+  // Equal values get one name, so that later rewrites see which addresses are neighbours.
   Expr named(const Expr &value) {
-    return value.as<Variable>() != nullptr || is_const(value) ? value : lowering::named(line.steps, value);
+    if (value.as<Variable>() != nullptr || is_const(value)) return value;
+    if (std::ranges::any_of(buffers_used_in(Evaluate::make(value)).loaded,
+                            [&](const std::string &buffer) { return stored_.contains(buffer); }))
+      return lowering::named(line.steps, value);
+    Expr &name = names_[value];
+    if (!name.defined()) name = lowering::named(line.steps, value);
+    return name;
   }
 
   Expr visit(const Variable *op) override {
@@ -136,6 +144,8 @@ class Flattener : public IRMutator {
   }
 
   MemoryFinder memories_;
+  std::set<std::string> stored_;
+  std::map<Expr, Expr, IRDeepCompare> names_;
   Scope<Expr> values_;
   std::map<std::string, Registers> registers_;
   std::vector<Reading> readings_;

@@ -55,6 +55,9 @@ class Fork {
  public:
   explicit Fork(Halide::Type type);
 
+  // Whether a buffer only carries a fork's values across its branch.
+  static bool owns(const std::string &buffer) { return buffer.starts_with("forked"); }
+
   // The value, for the steps that follow the branch.
   Halide::Expr add(const Halide::Expr &fast, const Halide::Expr &general);
   // `fast_values` are defined, and `general_prologue` runs, on that side of the branch alone.
@@ -84,6 +87,10 @@ struct Widening {
 // Joins neighbouring loads, and neighbouring stores, into aligned accesses of 4 to 16 bytes, and settles the
 // remaining two_forms.
 LoadedBytes widen_accesses(StraightLine &line, const Widening &widening, Assumptions &assumptions);
+
+// Computes first whether all of a line's shortcuts are open, and then branches to a line that takes them all
+// or to one that takes none. `finish` is applied to each of those, or to the line itself if it stays whole.
+void take_shortcuts(StraightLine &line, const std::function<void(StraightLine &)> &finish);
 
 // Loads neighbouring bytes of a row whose place comes from a table as whole words.
 void load_windows(StraightLine &line, const Widening &widening, LoadedBytes &bytes);
