@@ -51,20 +51,17 @@ bool transposes(const Graph &graph, NodeId group) {
 std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const bool iterates = classes.contains(OpClass::iteration);
+  const bool is_local = classes.contains(OpClass::stencil) || classes.contains(OpClass::resample);
   if (on_gpu) {
     // The more that a thread reads from other rows, the squarer its warp should be.
-    const bool is_local = classes.contains(OpClass::stencil) || classes.contains(OpClass::resample);
     const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_local ? 16 : 32;
     return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
   }
   // Each row that a tile reads must stay in the cache until its bytes are used.
   if (transposes(graph, id)) return {{"tile_x", 64, 16384, 64}, {"tile_y", 1, 256, 128}};
-  const int columns = graph.nodes[id].type.shape.size() == 1 ? 16384 : 4096;
-  return {{"tile_x", 256, 16384, iterates ? 1024 : columns},
-          {"tile_y", 1, 256,
-           iterates                                                                    ? 2
-           : classes.contains(OpClass::stencil) || classes.contains(OpClass::resample) ? 32
-                                                                                       : 16}};
+  if (iterates) return {{"tile_x", 256, 16384, 1024}, {"tile_y", 1, 256, 2}};
+  // Where no row is read twice, whole rows keep the prefetcher's streams unbroken.
+  return {{"tile_x", 256, 16384, is_local ? 4096 : 16384}, {"tile_y", 1, 256, is_local ? 32 : 16}};
 }
 
 // Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
