@@ -1,4 +1,4 @@
-"""Measures Tilewright beside its peers, with the outputs compared first. See docs/performance.md."""
+"""Measures Tilewright beside its peers, with the outputs compared first. See docs/benchmarks.md."""
 
 import argparse
 import json
