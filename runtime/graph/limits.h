@@ -5,7 +5,10 @@
 
 namespace tilewright {
 
+// Of a graph and the files that it imports, together. A comment counts as a token.
 constexpr int64_t max_source_bytes = int64_t{1} << 20;
+constexpr int max_tokens = 200000;
+
 constexpr int64_t max_ir_bytes = int64_t{16} << 20;
 constexpr int max_imported_files = 64;
 constexpr int max_name_length = 64;

@@ -39,10 +39,12 @@ const File &Program::add_module(Module module) {
 }
 
 const File &Program::parse(const std::string &path, const std::string &key, const std::string &text) {
-  if (std::ssize(text) > max_source_bytes)
-    throw Error(path + ": a graph file may have at most " + count_of(max_source_bytes, "byte"));
+  TextSize &size = path.starts_with(library_folder) ? library_size_ : graph_size_;
+  size.bytes += std::ssize(text);
+  if (size.bytes > max_source_bytes)
+    throw Error(path + ": a graph and its imports may have at most " + count_of(max_source_bytes, "byte"));
   parsed_[key] = nullptr;
-  File file{parse_module(diagnostics_, diagnostics_.add_source(path, text))};
+  File file{parse_module(diagnostics_, diagnostics_.add_source(path, text), size.tokens)};
   check_definitions(diagnostics_, file.module);
   for (const Name &wanted : file.module.imports) file.imports.push_back(&import(wanted, path));
   return *(parsed_[key] = &files_.emplace_back(std::move(file)));

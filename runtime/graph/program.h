@@ -41,6 +41,11 @@ class Program {
   std::optional<Function> library_function(const std::string &name);
 
  private:
+  struct TextSize {
+    int64_t bytes = 0;
+    int tokens = 0;
+  };
+
   const File &parse(const std::string &path, const std::string &key, const std::string &text);
   const File &import(const Name &wanted, const std::filesystem::path &importer);
   const File &embedded(const LibraryFile &file, Location importer);
@@ -51,6 +56,7 @@ class Program {
   std::map<std::string, const File *> parsed_;  // null while its imports are being read
   std::map<std::string, const File *> library_;
   int imported_files_ = 0;
+  TextSize graph_size_, library_size_;  // apart, so that a growing library takes nothing from the limits
 };
 
 // The file itself, then all that it imports at any depth, each once.

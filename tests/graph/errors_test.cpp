@@ -51,7 +51,7 @@ TEST(Limits, OfNesting) {
     return image + "output b = " + repeated("(", depth) + "a + 1" + repeated(")", depth);
   };
   EXPECT_EQ(refusal_of(nested(50)), "");
-  EXPECT_THAT(refusal_of(nested(100'000)), HasSubstr("nested more than 200 deep"));
+  EXPECT_THAT(refusal_of(nested(90'000)), HasSubstr("nested more than 200 deep"));
   EXPECT_THAT(refusal_of(image + "output b = " + repeated("-", 100'000) + "a"), HasSubstr("more than"));
 }
 
@@ -65,6 +65,13 @@ TEST(Limits, OfDefinitionsThatDoubleAtEachLevel) {
   EXPECT_THAT(refusal_of(text + "output b = f40(a)"), HasSubstr("the graph has grown past 5000"));
   EXPECT_THAT(refusal_of(text + "output b = a + f40(1)"),
               testing::AnyOf(HasSubstr("the text expands to more than"), HasSubstr("has grown past")));
+}
+
+TEST(Limits, OfTokens) {
+  const std::string refusal = "may have at most 200000 tokens";
+  EXPECT_THAT(refusal_of(image + "output b = [" + repeated("1,", 400'000) + "1]"), HasSubstr(refusal));
+  EXPECT_THAT(refusal_of(image + "output b = (a" + repeated("#\n", 200'000) + ")"), HasSubstr(refusal));
+  EXPECT_EQ(refusal_of(image + "output b = open(a" + repeated("#\n", 199'970) + ")"), "");
 }
 
 TEST(Limits, OfNamesAndLists) {

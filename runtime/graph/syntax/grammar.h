@@ -8,7 +8,10 @@ namespace tilewright {
 
 class Grammar {
  public:
-  Grammar(const Diagnostics &diagnostics, int source) : tokens_(diagnostics, source) {}
+  Grammar(const Diagnostics &diagnostics, int source, int earlier_tokens = 0)
+      : tokens_(diagnostics, source, Tokens::Dialect::language, earlier_tokens) {}
+
+  int counted_tokens() const { return tokens_.counted(); }
 
   // Each reads the whole source.
   Module module();

@@ -83,7 +83,7 @@ Expression Grammar::binary(int lowest_precedence) {
   Expression left = lowest_precedence <= not_precedence && tokens_.accept("not")
                         ? compose(Kind::operation, start, "not", gather(binary(not_precedence)))
                         : unary();
-  for (int previous = 0;;) {
+  for (int previous = 0; !tokens_.at(",");) {  // long lists skip the search
     const auto *infix = std::find_if(infixes.begin(), infixes.end(),
                                      [&](const Infix &candidate) { return tokens_.at(candidate.symbol); });
     if (infix == infixes.end() || infix->precedence < lowest_precedence) break;

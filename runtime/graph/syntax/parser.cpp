@@ -5,8 +5,10 @@
 
 namespace tilewright {
 
-Module parse_module(const Diagnostics &diagnostics, int source) {
-  return Grammar(diagnostics, source).module();
+Module parse_module(const Diagnostics &diagnostics, int source, int &tokens) {
+  Grammar grammar(diagnostics, source, tokens);
+  tokens = grammar.counted_tokens();
+  return grammar.module();
 }
 
 std::vector<Expression> parse_chain(const Diagnostics &diagnostics, int source) {

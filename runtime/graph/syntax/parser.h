@@ -6,7 +6,8 @@
 
 namespace tilewright {
 
-Module parse_module(const Diagnostics &diagnostics, int source);
+// `tokens` is the running count for the graph that the file is a part of.
+Module parse_module(const Diagnostics &diagnostics, int source, int &tokens);
 
 // "gray | gaussian sigma=1.4": a call for each step, without the argument that flows in.
 std::vector<Expression> parse_chain(const Diagnostics &diagnostics, int source);

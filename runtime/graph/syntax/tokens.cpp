@@ -61,7 +61,14 @@ class Tokens::Scanner {
     }
   }
 
+  void count() {
+    if (dialect_ == Dialect::language && ++result_.counted_ > max_tokens)
+      result_.fail(token_.location,
+                   "a graph and its imports may have at most " + count_of(max_tokens, "token"));
+  }
+
   void emit(Token::Kind kind) {
+    count();
     token_.kind = kind;
     token_.end = position_;
     if (kind != Token::Kind::string) token_.text = text_.substr(token_.begin, position_ - token_.begin);
@@ -90,6 +97,7 @@ class Tokens::Scanner {
   }
 
   void scan_comment() {
+    count();
     const std::string_view comment = text_.substr(position_, text_.find('\n', position_) - position_);
     auto &comments =
         last_line_with_code_ == location_.line ? result_.trailing_comments_ : result_.whole_line_comments_;
@@ -166,8 +174,8 @@ class Tokens::Scanner {
   int last_line_with_code_ = 0;
 };
 
-Tokens::Tokens(const Diagnostics &diagnostics, int source, Dialect dialect)
-    : diagnostics_(diagnostics), text_(diagnostics.sources().at(source).text) {
+Tokens::Tokens(const Diagnostics &diagnostics, int source, Dialect dialect, int earlier)
+    : diagnostics_(diagnostics), text_(diagnostics.sources().at(source).text), counted_(earlier) {
   Scanner(*this, source, dialect).scan();
 }
 

@@ -22,7 +22,10 @@ class Tokens {
   // Names in the IR may hold dots, and have no limit on their length.
   enum class Dialect { language, ir };
 
-  Tokens(const Diagnostics &diagnostics, int source, Dialect dialect = Dialect::language);
+  // `earlier` tokens, of other files, count towards the language's limit too.
+  Tokens(const Diagnostics &diagnostics, int source, Dialect dialect = Dialect::language, int earlier = 0);
+
+  int counted() const { return counted_; }
 
   const Token &peek(size_t ahead = 0) const { return tokens_[std::min(next_ + ahead, tokens_.size() - 1)]; }
   const Token &take();
@@ -58,6 +61,7 @@ class Tokens {
   std::vector<Token> tokens_;
   std::map<int, std::string> trailing_comments_, whole_line_comments_;
   size_t next_ = 0;
+  int counted_;
 };
 
 }  // namespace tilewright
