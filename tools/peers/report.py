@@ -145,7 +145,7 @@ def chart(rows: list[Row]) -> str:
     pitch = NAME_WIDTH + PLOT_WIDTH + GAP
     width, height = pitch * max(len(panels), 1), max((height for _, height in panels), default=TOP)
     parts = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width} {height}">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" viewBox="0 0 {width} {height}">',
         f'<style>{STYLE}</style><rect width="100%" height="100%" fill="#fff"/>',
         text(10, 18, "Tilewright's speed over the fastest peer", style="title"),
         text(10, 34, "Hollow dots are 1920×1080 and filled dots other sizes. Red is a loss."),
