@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 from cases_pointwise import BY_ONE, grey, pair
-from cases_reductions import ADDED_IN_F64
+from cases_reductions import ADDED_IN_F64, REAL
 from cases_stencils import element
 from conformance import Case, Within
 from skimage.filters import threshold_sauvola
@@ -80,7 +80,9 @@ CASES = [
     Case("sauvola(image, size = 25, k = 0.34)", lambda image: sauvola(image, 25, 0.34), channels=(1,)),
     Case("binarize(image)", binarize),
     Case("binarize(image, method = sauvola)", lambda image: binarize(image, sauvola), channels=(3,)),
-    Case("sharpness(image)", sharpness, ("u8", "u16"), tolerance=ADDED_IN_F64, batch=None, results=2),
+    Case("sharpness(image)", sharpness, tolerance=ADDED_IN_F64, batch=None, results=2),
+    # The Laplacian of u16 is f32, so the order of its variance's additions shows.
+    Case("sharpness(image)", sharpness, ("u16",), batch=None, results=2, **REAL),
     Case("harris(image)", harris, ("u8", "f32"), (1, 3), Within(1e-7, 1e-5)),
     Case(
         "harris(image, size = 2, k = 0.06)",
