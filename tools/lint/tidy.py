@@ -1,6 +1,6 @@
 """Runs clang-tidy on C and C++ files, several to a translation unit.
 
-Most of clang-tidy's time goes to library headers, so files that are compiled alike are checked together.
+Most of clang-tidy's time goes to library headers, so files that use the same libraries are checked together.
 One whose private names clash with those of an earlier file moves to another unit.
 """
 
@@ -18,7 +18,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 TIDY = ["clang-tidy-14", "--quiet", f"--config-file={ROOT / '.clang-tidy'}"]
-FILES_PER_UNIT = 48
+FILES_PER_UNIT = 52
 
 Flags = tuple[str, ...]
 
@@ -90,8 +90,10 @@ def plan_units(files: list[Path], build: Path) -> list[tuple[list[Path], Flags]]
         elif file.suffix == ".c":
             units.append(([file], known[file]))
         else:
-            alike[known[file]].append(file)
-    for flags, group in alike.items():
+            libraries = frozenset(flag for flag in known[file] if flag.startswith(("-isystem", "-DGTEST")))
+            alike[libraries].append(file)
+    for group in alike.values():
+        flags = tuple(dict.fromkeys(flag for file in group for flag in known[file]))
         units += [(group[i : i + FILES_PER_UNIT], flags) for i in range(0, len(group), FILES_PER_UNIT)]
     return sorted(units, key=lambda unit: -len(unit[0]))
 
