@@ -22,9 +22,16 @@ Expr round_to_integer(Type type, const Expr &value) {
   return select(round(raised) >= real(end), type.max(), cast(type, round(raised)));
 }
 
-// Where no instruction does this, Halide turns NaN into infinity.
+// An f64 cut to f32, with the last bit set if any was lost. Rounding that to f16 equals rounding the f64.
+Expr round_to_odd(const Expr &value) {
+  const Expr bits = reinterpret<uint64_t>(value), lost = Expr((uint64_t{1} << 29) - 1);
+  return cast<float>(reinterpret<double>((bits | ((bits & lost) + lost)) & ~lost));
+}
+
+// Where no instruction does this, Halide goes through f32, and turns NaN into infinity.
 Expr to_half(const Expr &value) {
-  const Expr bits = reinterpret<uint16_t>(cast(Float(16), value));
+  const Expr single = value.type().bits() == 64 ? round_to_odd(value) : value;
+  const Expr bits = reinterpret<uint16_t>(cast(Float(16), single));
   return reinterpret(Float(16), bits | select(is_nan(value), cast<uint16_t>(0x200), cast<uint16_t>(0)));
 }
 

@@ -13,10 +13,10 @@ int fraction_bits(const Operation &node) {
   return node.attributes.text("filter") == "linear" ? 5 : 0;
 }
 
-// Two results can be added without overflow. NaN lies far outside, as it does for OpenCV on x86.
-Expr round_position(const Expr &position) {
-  const Expr limit = cast(position.type(), 1 << 29);
-  return cast<int32_t>(round(select(position > -limit, min(position, limit), -limit)));
+// With the default range, two results can be added. NaN lies far outside, as it does for OpenCV on x86.
+Expr round_position(const Expr &position, int least = -(1 << 29), int greatest = 1 << 29) {
+  const Expr low = cast(position.type(), least), high = cast(position.type(), greatest);
+  return cast<int32_t>(round(select(position > low, min(position, high), low)));
 }
 
 Expr saturate16(const Expr &index) {
@@ -223,7 +223,8 @@ Field warp_perspective(const Operation &node) {
              entry(0) * cast<double>(offset);
     };
     const Expr scale = reciprocal_or_zero(1 << fraction_bits(node), product(2));
-    return interpolate(node, round_position(product(0) * scale), round_position(product(1) * scale), p);
+    const auto position = [&](int row) { return round_position(product(row) * scale, INT32_MIN, INT32_MAX); };
+    return interpolate(node, position(0), position(1), p);
   });
 }
 

@@ -66,6 +66,18 @@ def warp_cases(name, function, rows):
     ]
 
 
+def horizon_case():
+    """Near its horizon a homography's positions fill 32 bits, and their fractions still weigh the pixels."""
+    image = np.random.default_rng(0).integers(0, 256, (5, 40), np.uint8)
+    matrix = [[2000000.3, 0, 10000000], [0, -20000000.7, 0], [0, 0, 1]]
+    options = {"flags": cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, "borderMode": cv2.BORDER_REFLECT_101}
+    return known_value(
+        f"warp_perspective(image, {matrix}, direction = inverse, border = reflect101)",
+        image,
+        cv2.warpPerspective(image, np.array(matrix), (40, 5), **options),
+    )
+
+
 def any_map(random, image):
     positions = random.uniform(-20, max(size_of(image)) + 20, (23, 45)).astype(np.float32)
     positions[1] = np.round(positions[1] * 64) / 64
@@ -139,6 +151,7 @@ def normalized(image, mean, std):
 CASES = [
     *warp_cases("warp_affine", cv2.warpAffine, 2),
     *warp_cases("warp_perspective", cv2.warpPerspective, 3),
+    horizon_case(),
     *(remap_case(*sampling) for sampling in SAMPLINGS),
     # Positions that are no numbers, or that no integer holds, lie outside.
     known_value(

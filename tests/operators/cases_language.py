@@ -1,10 +1,14 @@
 """The language's own arithmetic, maths and indexing, against NumPy."""
 
 import numpy as np
-from conformance import Case, Within
+from conformance import Case, Within, known_value
 
 MATHS_LIBRARY = Within(1e-5, 1e-5)
 SPECIAL = [0, -0.0, 1, -1, 2, 0.5, -2.5, 1.5, np.inf, -np.inf, np.nan, 1e30, -1e30]
+# Rounding these to f32 first would put them on a tie between two f16.
+NEAR_HALF_TIES = np.outer(
+    [1 + 2**-40, 1, 1 - 2**-40], [1 + 2**-11, -1 - 3 * 2**-11, 2**-25, 3 * 2**-25, 65488]
+)
 
 
 def several(group, formulas, types, **options):
@@ -109,6 +113,7 @@ CASES = [
     several("bits", BITS, ("u8", "i16", "u32", "i32", "i64"), **HARD),
     several("rounding", ROUNDING, ("f32", "f64"), **HARD),
     several("conversions", CONVERSIONS, ("i16", "u32", "i64", "f32", "f64"), **HARD),
+    known_value("f16(image)", NEAR_HALF_TIES, NEAR_HALF_TIES.astype(np.float16)),
     several("maths", MATHS, ("f32", "f64"), tolerance=MATHS_LIBRARY, target_tolerance=MATHS_LIBRARY, **HARD),
     several("indexing", INDEXING, ("u8", "i16")),
 ]

@@ -17,10 +17,9 @@ int subpixels(const Evaluation &node) {
 }
 
 // NaN lies far outside, as it does for OpenCV on x86.
-int64_t round_position(double position) {
-  constexpr double limit = 1 << 29;
+int64_t round_position(double position, double least = -(1 << 29), double greatest = 1 << 29) {
   return static_cast<int64_t>(
-      std::nearbyint(std::isnan(position) ? -limit : std::clamp(position, -limit, limit)));
+      std::nearbyint(std::isnan(position) ? least : std::clamp(position, least, greatest)));
 }
 
 int saturate16(int64_t index) {
@@ -124,7 +123,8 @@ void warp_perspective(const Evaluation &node) {
       return m[0] * (x - offset) + m[1] * y + m[2] + m[0] * offset;
     };
     const double scale = product(2) == 0 ? 0 : units / product(2);
-    return sample({round_position(product(0) * scale), round_position(product(1) * scale)}, c, n);
+    const auto position = [&](int row) { return round_position(product(row) * scale, INT32_MIN, INT32_MAX); };
+    return sample({position(0), position(1)}, c, n);
   });
 }
 
