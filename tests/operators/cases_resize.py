@@ -28,6 +28,7 @@ OPENCV_TOLERANCES = {
     "area": {"u16": Within(1), "f32": Within(1e-5)},
     "lanczos": {"u16": Within(1), "f32": LAST_BITS},
 }
+PILLOW_TOLERANCES = {"lanczos": {"u16": Within(1), "f32": LAST_BITS}}
 
 
 def opencv_resize(image, height, width, filter_name):
@@ -70,7 +71,7 @@ def resize_case(like, filter_name):
         lambda image, canvas: RESIZERS[like](image, *canvas.shape, filter_name),
         TYPES,
         (1, 2, 3, 4),
-        OPENCV_TOLERANCES[filter_name] if like == "opencv" else EXACT,
+        OPENCV_TOLERANCES[filter_name] if like == "opencv" else PILLOW_TOLERANCES.get(filter_name, EXACT),
         extras={"canvas": ("u8[rows, columns]", any_canvas)},
     )
 
@@ -84,6 +85,20 @@ def shrink_case(filter_name, across, down):
         (1, 2, 3),
         {"f32": LAST_BITS},
         size=lambda height, width: (-(-height // down) * down, -(-width // across) * across),
+    )
+
+
+def ties_case():
+    """A pixel that is centred on a step lies halfway between two levels, and the targets round it alike."""
+    steps = np.repeat(np.arange(64, dtype=np.uint16)[:, None] * 997 + np.uint16([0, 1]), 30, axis=1)
+    return Case(
+        "resize(image, 7, 64, filter = lanczos, like = pillow)",
+        lambda image: pillow_resize(image, 64, 7, "lanczos"),
+        ("u16",),
+        (1,),
+        PILLOW_TOLERANCES["lanczos"],
+        batch=None,
+        given=steps,
     )
 
 
@@ -114,6 +129,7 @@ def row(*values):
 CASES = [
     *(resize_case(like, filter_name) for like in RESIZERS for filter_name in OPENCV_FILTERS),
     *(shrink_case(*how) for how in [("linear", 2, 2), ("linear", 3, 3), ("area", 2, 2), ("area", 4, 3)]),
+    ties_case(),
     Case("resize(image, width = 5, height = 1)", lambda image: cv2.resize(image, (5, 1))),
     Case(
         "crop_resize(image, boxes, width = 19, height = 7)",

@@ -13,8 +13,19 @@ struct Kernel {
   double (*at)(double distance);
 };
 
+// The last bit of a weight decides results that lie on a tie, and that of std::sin depends on the C library.
+// So every target takes the sine from these steps: off with whole half turns, then Taylor's series.
+double sine(double angle) {
+  constexpr double pi_high = 3.1415926534682512, pi_low = 1.2154201013012384e-10;
+  const double half_turns = std::nearbyint(angle * (1 / (pi_high + pi_low)));
+  const double x = angle - half_turns * pi_high - half_turns * pi_low;
+  double tail = 0;
+  for (int k = 10; k > 0; --k) tail = (tail + std::pow(-1, k) / std::round(std::tgamma(2 * k + 2))) * (x * x);
+  return std::pow(-1, half_turns) * (x + x * tail);
+}
+
 double sinc(double x) {
-  return x == 0 ? 1 : std::sin(x * std::numbers::pi) / (x * std::numbers::pi);
+  return x == 0 ? 1 : sine(x * std::numbers::pi) / (x * std::numbers::pi);
 }
 
 double catmull_rom(double distance) {

@@ -54,10 +54,11 @@ OpSpecs resize_operators() {
        .equals = "cv2.resize; PIL.Image.resize (u16 as mode I, then saturated)",
        .library_tolerance = {.absolute = 1,
                              .reason =
-                                 "Only with like=opencv, whose vector and scalar code round differently: "
+                                 "With like=opencv, whose vector and scalar code round differently: "
                                  "`cubic` in the last 7 samples of a row, u16 `lanczos` there too, and u16 "
-                                 "`area` over more than 256 pixels. f32 differs in its last bits. All else "
-                                 "is identical."},
+                                 "`area` over more than 256 pixels. f32 differs in its last bits. With "
+                                 "like=pillow, u16 and f32 `lanczos` on a tie, which the last bit of the C "
+                                 "library's sine decides. All else is identical."},
        .example = "resize width=320 height=240 filter=lanczos like=pillow"},
       {.name = "crop_resize",
        .summary = "Cuts out each box and resizes it linearly, which gives a batch.",
