@@ -32,8 +32,9 @@ class TripSkipper : public IRMutator {
       condition = substitute(let->name, let->value, condition);
       step = LetStmt::make(let->name, let->value, step);
     }
-    const Expr going = Call::make(Bool(), intrinsic::loop_while, {condition, 0}, Call::Extern);
     const auto loop = [&](const std::string &name, const Expr &trips, const Stmt &inside) {
+      // Were the tests alike, the simplifier would take the inner ones for true.
+      const Expr going = Call::make(Bool(), intrinsic::loop_while, {condition, name}, Call::Extern);
       return For::make(name, 0, trips, ForType::Serial, Partition::Never, op->device_api,
                        IfThenElse::make(going, inside));
     };

@@ -169,6 +169,14 @@ def test_each_element_leaves_a_loop_on_its_own(check):
         check({"a": a}, expected, f"limit={limit}", preamble=preamble)
 
 
+def test_each_channel_leaves_a_loop_on_its_own(check):
+    a = np.random.default_rng(0).integers(0, 256, (2, 131, 3), np.uint8)
+    expected = a.astype(np.int32)
+    for _ in range(6):
+        expected += (expected < 200) * (a // 8 + 1)
+    check({"a": a}, {"loop 6 (x = i32(a)) while x < 200 { next x + a // 8 + 1 }": expected})
+
+
 def test_a_loop_reads_all_its_states_before_it_changes_any(check):
     a = integers("u8", 0)
     p, q = a.astype(np.float32), np.float32(3)
