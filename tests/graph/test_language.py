@@ -29,10 +29,11 @@ def check(run_graph, target_flag):
 
     def call(inputs, expected, *arguments, preamble=""):
         names = {np.dtype(dtype): name for name, dtype in TYPES.items()}
-        text = (
-            "".join(f"input {name}: {names[array.dtype]}[h, w]\n" for name, array in inputs.items())
-            + preamble
+        text = "".join(
+            f"input {name}: {names[array.dtype]}[{', '.join(['h', 'w', *map(str, array.shape[2:])])}]\n"
+            for name, array in inputs.items()
         )
+        text += preamble
         text += "".join(
             f"output result_{index} = {expression}\n" for index, expression in enumerate(expected)
         )
