@@ -56,7 +56,7 @@ enum class Role {
   padded,   // an image with its border, which a stencil reads at offsets up to its radius
   pass,     // a step of a stencil, such as one direction of a separable filter; it has the image's axes
   table,    // computed whole before it is read, from anywhere; its update definitions run in order
-  formula,  // a table that costs little to compute wherever it is read
+  formula,  // a table that a GPU computes wherever it is read, which costs less than a launch
   counts,   // the histogram of count_values
   loop,     // the state of iterate
   // The stages of a reduction; see generators/reductions.h.

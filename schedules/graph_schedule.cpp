@@ -131,9 +131,13 @@ class GroupScheduler {
 
   void add_node(const LoweredNode &node, TileGroup &tiles) const {
     const Field &host = std::ranges::find(group_.nodes, node.host, &LoweredNode::id)->field;
+    const bool has_small_tables = graph_.nodes[node.id].op->op_class == OpClass::resample;
+    std::vector<Field> small_tables;
     for (auto stage = node.stages.begin(); stage != node.stages.end(); ++stage) {
-      // On a GPU, a formula's table would cost a launch.
-      if (stage->role == Role::table || (stage->role == Role::formula && !target_.has_gpu_feature())) {
+      if (stage->role == Role::table && has_small_tables && target_.has_gpu_feature() &&
+          !stage->field.func.has_update_definition()) {
+        small_tables.push_back(stage->field);
+      } else if (stage->role == Role::table || (stage->role == Role::formula && !target_.has_gpu_feature())) {
         schedule_table(stage->field, target_);
       } else if (stage->role == Role::column_totals) {
         const auto scalar = std::find_if(
@@ -154,6 +158,7 @@ class GroupScheduler {
         tiles.stages.push_back({*stage, end == node.stages.end() ? host : end->field});
       }
     }
+    schedule_gpu_tables_together(small_tables);
     if (is_separable_resample(node.stages)) add_resample(node, tiles);
     if (node.host == node.id && node.id != root_)
       tiles.stages.push_back({{Role::pass, node.field}, node.field});

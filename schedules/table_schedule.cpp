@@ -1,5 +1,6 @@
 #include "schedules/table_schedule.h"
 
+#include "runtime/include/tilewright.h"
 #include "schedules/tiles.h"
 
 namespace tilewright {
@@ -65,6 +66,30 @@ void schedule_table(const Field &table, const Target &target) {
   const bool is_image = !axes.small.empty() || (table.rank() == 2 && table.type().bytes() <= 2);
   if (is_image) func.align_storage(axes.large[0], 4);
   schedule_gpu_tiles({table}, {32, 4, is_image ? 4 : 1});
+}
+
+void schedule_gpu_tables_together(const std::vector<Field> &tables) {
+  const Var block("block"), thread("thread");
+  std::map<std::string, size_t> launch_of;
+  std::vector<Func> latest;  // of each launch
+  for (const Field &table : tables) {
+    Func func = table.func;
+    size_t launch = 0;
+    for (const auto &[name, callee] : Internal::find_transitive_calls(func.function()))
+      if (launch_of.contains(name)) launch = std::max(launch, launch_of[name] + 1);
+    launch_of[func.name()] = launch;
+
+    const std::vector<Var> vars = func.args();
+    func.compute_root().align_storage(vars[0], 4);
+    // Shared loops must have the same full names, which list every step that made them.
+    for (size_t axis = 1; axis < TW_MAX_RANK; ++axis)
+      axis < vars.size() ? func.fuse(vars[0], vars[axis], vars[0]) : func.rename(vars[0], vars[0]);
+    func.gpu_tile(vars[0], block, thread, 128, TailStrategy::GuardWithIf).never_partition_all();
+    if (launch == latest.size())
+      latest.push_back(func);
+    else
+      func.compute_with(std::exchange(latest[launch], func), thread);
+  }
 }
 
 }  // namespace tilewright

@@ -211,8 +211,9 @@ Axis area_axis(const Scaling &scaling, const AreaMode &mode, Type type, Stages &
   const Field weights = axis_table(
       "weights", {taps, scaling.to}, stages,
       [&](const std::vector<Expr> &i) {
+        const Coverage coverage(scaling, i[1]);
         return select(mode.blocks, f32(i[0] < side), mode.shrinks,
-                      Coverage(scaling, i[1]).weight(first.at({i[1]}) + i[0]),
+                      coverage.weight(coverage.first_weighed() + i[0]),
                       f32(stored_weight(linear_weight(straddled(scaling, i[1]).fraction, i[0]), type)));
       },
       Role::table);

@@ -95,10 +95,7 @@ class AllPasses : public IRMutator {
     result = gather_windows(vectorize_rows(split_margins(trim_rows(result))));
     if (target_.arch == Target::X86) result = split_pixels(result);
     if (target_.has_gpu_feature()) {
-      result = specialize_threads(separate_barriers(sink_allocations(result, MemoryType::Stack)), target_);
-      // The cell of an inline reduction would still hold barriers inside a test.
-      if (target_.has_feature(Target::OpenCL))
-        result = separate_barriers(sink_allocations(result, MemoryType::Auto));
+      result = specialize_threads(separate_barriers(sink_allocations(result)), target_);
       result = drop_shortcuts(free_allocations(result));
     }
     if (target_.has_feature(Target::CUDA)) result = adapt_to_cuda(result);

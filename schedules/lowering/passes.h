@@ -55,10 +55,10 @@ Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
 // On x86, separates the three channels of a vector of bytes without shuffles across its 16-byte lanes.
 Halide::Internal::Stmt split_pixels(const Halide::Internal::Stmt &statement);
 
-// Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives those of
-// one kind the smallest scope that holds their uses, so that the code between two barriers stands alone. All
-// stay unfreed, so that later passes may copy any part of a kernel, until free_allocations.
-Halide::Internal::Stmt sink_allocations(const Halide::Internal::Stmt &statement, Halide::MemoryType kind);
+// Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives each the
+// smallest scope that holds its uses, so that the code between two barriers stands alone. All stay unfreed,
+// so that later passes may copy any part of a kernel, until free_allocations.
+Halide::Internal::Stmt sink_allocations(const Halide::Internal::Stmt &statement);
 Halide::Internal::Stmt free_allocations(const Halide::Internal::Stmt &statement);
 
 // Halide leaves a barrier inside the test that its block has any work. This repeats such tests, and the lets

@@ -46,19 +46,15 @@ Stmt sink(const Allocate &array, const Stmt &statement) {
 }
 
 class AllocationSinker : public IRMutator {
- public:
-  explicit AllocationSinker(MemoryType kind) : kind_(kind) {}
-
- private:
   using IRMutator::visit;
 
   Stmt visit(const Free * /*op*/) override { return Evaluate::make(0); }
   Stmt visit(const Allocate *op) override {
     const Stmt body = mutate(op->body);
-    return op->memory_type == kind_ ? sink(*op, body) : wrap(*op, body);
+    // The cell of an inline reduction is Auto.
+    const bool is_private = op->memory_type == MemoryType::Stack || op->memory_type == MemoryType::Auto;
+    return is_private ? sink(*op, body) : wrap(*op, body);
   }
-
-  MemoryType kind_;
 };
 
 class Freer : public IRMutator {
@@ -75,9 +71,8 @@ Stmt free_allocations(const Stmt &statement) {
   return for_each_kernel(statement, [](const Stmt &kernel) { return Freer().mutate(kernel); });
 }
 
-Stmt sink_allocations(const Stmt &statement, MemoryType kind) {
-  return for_each_kernel(statement,
-                         [&](const Stmt &kernel) { return AllocationSinker(kind).mutate(kernel); });
+Stmt sink_allocations(const Stmt &statement) {
+  return for_each_kernel(statement, [](const Stmt &kernel) { return AllocationSinker().mutate(kernel); });
 }
 
 }  // namespace tilewright::lowering
