@@ -48,13 +48,27 @@ bool transposes(const Graph &graph, NodeId group) {
   });
 }
 
+// Whether the group resamples to another width, as a resize does and a warp seldom does.
+bool resizes(const Graph &graph, NodeId group) {
+  return std::ranges::any_of(members_of(graph, group), [&](NodeId id) {
+    const Node &node = graph.nodes[id];
+    if (node.op->op_class != OpClass::resample) return false;
+    const auto width = [](const std::vector<Dim> &shape) {
+      return shape.begin() + (shape.size() == 4 ? 2 : 1);
+    };
+    const std::vector<Dim> &to = node.type.shape, &from = graph.nodes[node.operands[0]].type.shape;
+    return to.size() >= 2 && from.size() >= 2 && *width(to) != *width(from);
+  });
+}
+
 std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const bool iterates = classes.contains(OpClass::iteration);
   const bool is_local = classes.contains(OpClass::stencil) || classes.contains(OpClass::resample);
   if (on_gpu) {
     // The more that a thread reads from other rows, the squarer its warp should be.
-    const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_local ? 16 : 32;
+    const bool is_square = classes.contains(OpClass::stencil) || (is_local && !resizes(graph, id));
+    const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_square ? 16 : 32;
     return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
   }
   // Each row that a tile reads must stay in the cache until its bytes are used.

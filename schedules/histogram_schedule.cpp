@@ -51,7 +51,9 @@ void schedule_cpu_counts(const Field &counts, const Expr &tasks) {
 }
 
 void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
-  constexpr int columns = 16, warp = 32;
+  constexpr int warp = 32;
+  // A block's copies for each lane leave room for few threads, so each needs two loads under way.
+  const int columns = knobs.counters == Counters::lanes ? 32 : 16;
   Func total = counts.func;
   const Pixels pixels(total);
   const Var bin = total.args()[0], thread("thread"), strip("strip");

@@ -97,7 +97,11 @@ std::vector<Stage> schedule_gpu_resample(const Stages &stages, const Expr &block
     return sums;
   };
   if (across->radius_y > 1) {
-    Func(across->field.func).compute_root().align_storage(ImageVars(across->field).x, 4);
+    Func narrow = across->field.func;
+    const ImageVars vars(across->field);
+    narrow.compute_root().align_storage(vars.x, 4);
+    // A warp's stores of wide samples are dense only if the channels are apart.
+    if (vars.c && across->field.type().bytes() >= 4) narrow.reorder_storage(vars.x, *vars.c);
     schedule_gpu_tiles(group_of(across->field, sums_among(stages.begin(), across)), {block_x, block_y, 1, 2});
   }
   return sums_among(across, stages.end());

@@ -171,7 +171,7 @@ Expr divides_evenly(const Scaling &scaling) {
 
 // The source pixels first .. last lie wholly or, at the ends, partly under a pixel of the result.
 struct Coverage {
-  Expr start, end, length, first, last;
+  Expr start, end, length, first, last, head, sliver{1e-3};
 
   Coverage(const Scaling &scaling, const Expr &index)
       : start(f64(index) * scaling.step()),
@@ -179,17 +179,18 @@ struct Coverage {
         length(min(scaling.step(), f64(scaling.from) - start)),
         last(min(i32(end), scaling.from - 1)) {
     first = min(i32(ceil(start)), last) - 1;
+    head = f64(first + 1) - start;
   }
 
   // Slivers are dropped.
   Expr weight(const Expr &pixel) const {
-    const Expr head = f64(first + 1) - start, tail = end - f64(last), none(0.0), sliver(1e-3);
+    const Expr tail = end - f64(last), none(0.0);
     const Expr covered = select(pixel == first, select(head > sliver, head, none), pixel < last, Expr(1.0),
                                 pixel == last && tail > sliver, min(tail, Expr(1.0), length), none);
     return f32(covered / length);
   }
 
-  Expr first_weighed() const { return select(weight(first) > 0, first, first + 1); }
+  Expr first_weighed() const { return select(head > sliver, first, first + 1); }
 };
 
 Position straddled(const Scaling &scaling, const Expr &index) {

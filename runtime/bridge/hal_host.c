@@ -21,6 +21,13 @@ void tw_hal_free(tw_call *call, void *memory) {
   call->services->release(call->context, TW_CPU, memory);
 }
 
+/* Halide's own prefetch is non-temporal on x86, and so keeps the bytes out of the L2 cache. */
+int tw_hal_prefetch(const char *buffer, int64_t offset, int64_t bytes) {
+  enum { cache_line = 64 };
+  for (int64_t done = 0; done < bytes; done += cache_line) __builtin_prefetch(buffer + offset + done, 0, 2);
+  return 0;
+}
+
 typedef int (*hal_task)(tw_call *call, int index, uint8_t *closure);
 
 typedef struct parallel_loop {

@@ -42,6 +42,9 @@ Halide::Internal::Stmt skip_finished_trips(const Halide::Internal::Stmt &stateme
 // Shortens a vector_loop that stores a read_within to the part that is read, and drops every read_within.
 Halide::Internal::Stmt trim_rows(const Halide::Internal::Stmt &statement);
 
+// While a resize filters one source row, fetches the next into the cache.
+Halide::Internal::Stmt prefetch_rows(const Halide::Internal::Stmt &statement);
+
 // Gives the parts of a vector_loop that lie in a replicated border of unlimited radius a vector_loop of their
 // own.
 Halide::Internal::Stmt split_margins(const Halide::Internal::Stmt &statement);

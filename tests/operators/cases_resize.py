@@ -88,6 +88,19 @@ def shrink_case(filter_name, across, down):
     )
 
 
+def long_rows_case(like):
+    """A CPU filters rows of many kilobytes in pieces."""
+    return Case(
+        f"resize(image, width(image) // 9, 3, like = {like})",
+        lambda image: RESIZERS[like](image, 3, image.shape[1] // 9, "linear"),
+        ("u8", "u16"),
+        (3,),
+        batch=None,
+        size=lambda height, width: (height % 16 + 1, width + 4200),
+        group=f"resize_long_rows_{like}",
+    )
+
+
 def ties_case():
     """A pixel that is centred on a step lies halfway between two levels, and the targets round it alike."""
     steps = np.repeat(np.arange(64, dtype=np.uint16)[:, None] * 997 + np.uint16([0, 1]), 30, axis=1)
@@ -129,6 +142,7 @@ def row(*values):
 CASES = [
     *(resize_case(like, filter_name) for like in RESIZERS for filter_name in OPENCV_FILTERS),
     *(shrink_case(*how) for how in [("linear", 2, 2), ("linear", 3, 3), ("area", 2, 2), ("area", 4, 3)]),
+    *map(long_rows_case, RESIZERS),
     ties_case(),
     Case("resize(image, width = 5, height = 1)", lambda image: cv2.resize(image, (5, 1))),
     Case(
