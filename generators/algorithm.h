@@ -52,6 +52,11 @@ Field define_image(const std::string &name, const std::vector<Halide::Expr> &sha
 // The pure variables of a field of this rank, in NumPy order. All fields share them.
 std::vector<Halide::Var> index_vars(int rank);
 
+// How many pieces of a length cover `size`.
+inline Halide::Expr pieces(const Halide::Expr &size, const Halide::Expr &piece) {
+  return (size + piece - 1) / piece;
+}
+
 enum class Role {
   padded,   // an image with its border, which a stencil reads at offsets up to its radius
   pass,     // a step of a stencil, such as one direction of a separable filter; it has the image's axes

@@ -18,10 +18,8 @@ Expr pick(const Expr &index, int first, std::span<const double> values, Type typ
 }  // namespace
 
 Field constant_table(const std::string &name, Type type, const std::vector<double> &values, Stages &stages) {
-  Field table = define(name, {static_cast<int>(values.size())},
-                       [&](const std::vector<Expr> &i) { return pick(i[0], 0, values, type); });
-  stages.push_back({Role::table, table});
-  return table;
+  return define_table(name, {static_cast<int>(values.size())}, stages,
+                      [&](const std::vector<Expr> &i) { return pick(i[0], 0, values, type); });
 }
 
 }  // namespace tilewright

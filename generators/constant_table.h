@@ -4,8 +4,7 @@
 
 namespace tilewright {
 
-// `values` as a field of rank 1. The kernels compute it from their own code: an embedded Halide buffer would
-// be one global whose device copy all contexts and threads had to share.
+// `values` as a field of rank 1, which the kernels compute from their own code.
 Field constant_table(const std::string &name, Halide::Type type, const std::vector<double> &values,
                      Stages &stages);
 

@@ -71,6 +71,12 @@ Expr expand_floor_sqrt(const Expr &n) {
   return cast(n.type(), Call::make(real, "sqrt_f32", {cast(real, n) + 0.5F}, Call::PureExtern));
 }
 
+std::map<std::string, Internal::Function> functions_of(const Pipeline &pipeline) {
+  std::vector<Internal::Function> outputs;
+  for (const Func &output : pipeline.outputs()) outputs.push_back(output.function());
+  return Internal::build_environment(outputs);
+}
+
 void expand_all(const Pipeline &pipeline) {
   class Expander : public Internal::IRMutator {
     using IRMutator::visit;
@@ -88,9 +94,7 @@ void expand_all(const Pipeline &pipeline) {
       return result;
     }
   } expander;
-  std::vector<Internal::Function> outputs;
-  for (const Func &output : pipeline.outputs()) outputs.push_back(output.function());
-  for (auto &[name, function] : Internal::build_environment(outputs)) function.mutate(&expander);
+  for (auto &[name, function] : functions_of(pipeline)) function.mutate(&expander);
 }
 
 }  // namespace intrinsic

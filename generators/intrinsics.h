@@ -47,12 +47,18 @@ constexpr const char *reach = "tw_reach";                // (value, unread...)
 constexpr const char *shortcut = "tw_shortcut";          // (condition)
 constexpr const char *read_within = "tw_read_within";    // (value, x, first, last)
 
+// The stages of a resize that the passes know by name.
+constexpr const char *source_rows = "tw_source_rows", *tap_weights = "tw_tap_weights";
+
 // The call, if `expr` is one of that name.
 const Halide::Internal::Call *match(const Halide::Expr &expr, const char *name);
 
 // The same value in plain Halide, given the arguments.
 Halide::Expr expand_border_index(const std::vector<Halide::Expr> &arguments);
 Halide::Expr expand_floor_sqrt(const Halide::Expr &n);
+
+// Every Func of the pipeline, by name.
+std::map<std::string, Halide::Internal::Function> functions_of(const Halide::Pipeline &pipeline);
 
 // Rewrites every definition in plain Halide, for schedulers that know nothing of the intrinsics.
 void expand_all(const Halide::Pipeline &pipeline);

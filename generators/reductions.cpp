@@ -37,10 +37,6 @@ Expr combine(Reduction reduction, const Expr &a, const Expr &b) {
   return reduction == Reduction::min ? min(a, b) : max(a, b);
 }
 
-Expr pieces(const Expr &size, int piece) {
-  return (size + (piece - 1)) / piece;
-}
-
 }  // namespace
 
 Field count_values(const Field &values, int bins, Type type, Stages &stages) {

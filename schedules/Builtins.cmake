@@ -1,14 +1,10 @@
 # The built-in pipelines, with the ranges of their knobs. Each has a generator program of its own, so that editing
 # one schedule rebuilds one family.
-set(TILEWRIGHT_BUILTIN_TARGETS cpu cuda opencl CACHE STRING "The targets that the built-in pipelines are compiled for")
 add_library(tilewright_builtins INTERFACE)
 
 function(tilewright_add_builtin name family)
   set(schedules "${Tilewright_SOURCE_DIR}/schedules")
-  if(EXISTS "${schedules}/tuned/${name}.json")
-    list(APPEND ARGN SCHEDULE "${schedules}/tuned/${name}.json")
-  endif()
-  tilewright_add_pipeline(tilewright_${name} NAME ${name} TARGETS ${TILEWRIGHT_BUILTIN_TARGETS}
+  tilewright_add_pipeline(tilewright_${name} NAME ${name} TARGETS cpu cuda opencl SCHEDULE "${schedules}/tuned/${name}.json"
     SOURCES ${family}_generator.cpp "${schedules}/${family}_schedule.cpp" ${ARGN})
   tilewright_configure(tilewright_${name}_generator)
   tilewright_use_halide(tilewright_${name}_generator)

@@ -11,10 +11,6 @@ using namespace Halide;
 
 constexpr int grid_limit = 32768;  // CUDA allows no more than 65535 blocks along y or z
 
-Expr pieces(const Expr &size, const Expr &piece) {
-  return (size + piece - 1) / piece;
-}
-
 struct ThreadLoops {
   Var column, row, thread_x{"thread_x"}, thread_y{"thread_y"}, block_x{"block_x"}, block_y{"block_y"},
       block_z{"block_z"};

@@ -9,10 +9,6 @@ using namespace Halide;
 
 constexpr auto guard = TailStrategy::GuardWithIf;
 
-Expr pieces(const Expr &size, const Expr &piece) {
-  return (size + piece - 1) / piece;
-}
-
 // The loops of count_values' update.
 struct Pixels {
   explicit Pixels(const Func &counts) {

@@ -92,7 +92,7 @@ Axis interpolating_axis(const Scaling &scaling, int taps, Type type, Stages &sta
         "lobes", {taps, scaling.to}, stages,
         [&](const std::vector<Expr> &i) { return lanczos_lobe(position(i[1]).fraction, i[0]); }, Role::table);
   const Field weights = axis_table(
-      "weights", {taps, scaling.to}, stages,
+      intrinsic::tap_weights, {taps, scaling.to}, stages,
       [&](const std::vector<Expr> &i) {
         if (taps == 2) return stored_weight(linear_weight(position(i[1]).fraction, i[0]), type);
         if (taps == 4) return stored_weight(cubic_weight(position(i[1]).fraction, i[0]), type);
@@ -210,7 +210,7 @@ Axis area_axis(const Scaling &scaling, const AreaMode &mode, Type type, Stages &
       },
       Role::table);
   const Field weights = axis_table(
-      "weights", {taps, scaling.to}, stages,
+      intrinsic::tap_weights, {taps, scaling.to}, stages,
       [&](const std::vector<Expr> &i) {
         const Coverage coverage(scaling, i[1]);
         return select(mode.blocks, f32(i[0] < side), mode.shrinks,
@@ -267,7 +267,7 @@ Axis box_axis(const Field &boxes, bool across, const Expr &from, const Expr &to,
       "first", {count, to}, stages,
       [&](const std::vector<Expr> &i) { return span(i[0]).start + position(i[0], i[1]).pixel; }, Role::table);
   const Field weights = axis_table(
-      "weights", {count, 2, to}, stages,
+      intrinsic::tap_weights, {count, 2, to}, stages,
       [&](const std::vector<Expr> &i) {
         return stored_weight(linear_weight(position(i[0], i[2]).fraction, i[1]), type);
       },

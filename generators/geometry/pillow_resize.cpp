@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "generators/geometry/separable.h"
+#include "generators/intrinsics.h"
 
 namespace tilewright {
 namespace {
@@ -88,7 +89,7 @@ Axis kernel_axis(const Kernel &kernel, const Expr &from, const Expr &to, Type ty
       },
       Role::table);
   const Field weights = axis_table(
-      "weights", {taps, to}, stages,
+      intrinsic::tap_weights, {taps, to}, stages,
       [&](const std::vector<Expr> &i) {
         const Expr total = totals.at({i[1]});
         Expr weight = heights.at(i) / select(total == 0, Expr(1.0), total);

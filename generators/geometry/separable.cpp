@@ -130,8 +130,8 @@ Taps Taps::reversed() const {
 Field resample(const Field &image, const Axis &columns, const Axis &rows, const Passes &passes,
                const std::vector<Expr> &shape, Stages &stages) {
   const Slots slots(rows, stages);
-  const Field source =
-      define_image("source_rows", with_size(shape, columns.from, slots.count()), [&](const Pixel &p) {
+  const Field source = define_image(
+      intrinsic::source_rows, with_size(shape, columns.from, slots.count()), [&](const Pixel &p) {
         const Expr x = border_index(p.x, columns.from, static_cast<int>(Border::replicate), 0);
         Expr value = image(x, slots.source_row(p.y, p.n), p.c, p.n);
         if (!columns.part) return value;

@@ -17,6 +17,13 @@ using namespace Halide;
 using Internal::Call;
 using Index = std::vector<Expr>;
 
+// The late passes know their own loops and stages by a `tw_` in the name.
+std::string func_name(const Node &node) {
+  std::string name = node.name;
+  for (size_t tag = 0; (tag = name.find("tw_", tag)) != std::string::npos;) name[tag] = 'T';
+  return name;
+}
+
 constexpr size_t most_inlined_constants = 16;
 
 bool reads_own_pixel(const Node &node) {
@@ -70,7 +77,7 @@ Field constant_array(const Node &node, const Index &shape) {
     const Var i;
     flat(i) = buffer(i);
   }
-  return define(node.name, shape, [&](const Index &index) {
+  return define(func_name(node), shape, [&](const Index &index) {
     Expr offset = 0;
     for (size_t axis = 0; axis < shape.size(); ++axis) offset = offset * shape[axis] + index[axis];
     return flat(offset);
@@ -190,7 +197,7 @@ class Lowering {
     if (node.storage != Storage::inlined) {
       const bool confine = is_tiled(node) && !reads_own_pixel(node) && node.op->op_class != OpClass::stencil;
       const Field inner = confine ? confined(result) : result;
-      result = define(node.name, shape, [&](const Index &i) { return inner.at(i); });
+      result = define(func_name(node), shape, [&](const Index &i) { return inner.at(i); });
     }
     lowered.field = result;
     fields_[id] = node.storage == Storage::whole ? promised(result) : result;

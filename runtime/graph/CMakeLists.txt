@@ -8,8 +8,8 @@ add_subdirectory(operators/language)
 
 set(library "${Tilewright_SOURCE_DIR}/generators/library")
 set(library_files
-  binarize.tw corners.tw crops.tw imagenet.tw imports/complex.tw letterbox.tw letterbox_nv12.tw local_thresholds.tw
-  morphology.tw motion.tw segment.tw sharpness.tw thumbnail.tw unsharp.tw)
+  binarize.tw corners.tw crops.tw harris.tw imagenet.tw imports/complex.tw letterbox.tw letterbox_nv12.tw
+  local_thresholds.tw morphology.tw motion.tw segment.tw sharpness.tw thumbnail.tw unsharp.tw)
 list(TRANSFORM library_files PREPEND "${library}/" OUTPUT_VARIABLE library_paths)
 add_custom_command(OUTPUT library_files.cpp
   COMMAND "${CMAKE_COMMAND}" "-DFOLDER=${library}" "-DFILES=${library_files}" -DOUTPUT=library_files.cpp

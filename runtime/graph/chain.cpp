@@ -32,6 +32,10 @@ class ChainWriter {
 
   void add_step(Expression call, bool is_last) {
     const std::optional<Signature> signature = find_signature(program_, call.text);
+    if (!signature && program_.library().contains(call.text))
+      program_.diagnostics().fail(
+          call.location,
+          call.text + " is a job, not a step of a chain; run it alone, with its settings outside the quotes");
     if (!signature)
       program_.diagnostics().fail(call.location, "unknown operator '" + call.text + "'" +
                                                      suggestion(call.text, step_names(program_)));

@@ -64,12 +64,12 @@ enum class Storage {
   whole,
 };
 
-// Four operators have no array operands:
+// Four operators are sources:
 //   input      the port named `name`. It comes before the `size` nodes of its own symbolic axes, which is the
 //              one case of a Dim that refers to a later node.
 //   param      the run-time scalar named `name`; the attribute `default` is optional.
-//   constant   the attribute `value`: an integer or a real for a scalar, a list in row-major order for an
-//   array. size       axis `axis` of its operand, which is an input.
+//   constant   the attribute `value`: a number for a scalar, a list in row-major order for an array.
+//   size       axis `axis` of its operand, which is an input.
 // A host scalar is a param, a scalar constant, a size, or a pointwise node of host scalars alone.
 //
 // A `loop` has the operands: steps, the initial states, then every outer value that the body reads. `body` is

@@ -36,7 +36,8 @@ struct ArgumentSpec {
   std::optional<Attribute> default_value;  // none: required
   std::optional<double> min, max;
   std::vector<std::string> choices;
-  bool repeated = false;  // an operand that takes all the remaining positional arguments
+  bool repeated = false;   // an operand that takes all the remaining positional arguments
+  std::string row_length;  // for a list: the argument that a list of lists sets to the length of its rows
 };
 
 // How far results may be from the library that the operator names, or from one another across targets: at

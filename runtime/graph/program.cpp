@@ -97,7 +97,7 @@ const std::map<std::string, const File *> &Program::library() {
 std::optional<Function> Program::library_function(const std::string &name) {
   for (const auto &[stem, file] : library())
     for (const Definition &definition : file->module.definitions)
-      if (definition.name.text == name) return Function{&definition, file};
+      if (definition.name.text == name && !name.starts_with('_')) return Function{&definition, file};
   return std::nullopt;
 }
 
@@ -106,6 +106,12 @@ std::vector<const File *> visible_files(const File &file) {
   for (size_t next = 0; next < files.size(); ++next)
     for (const File *imported : files[next]->imports)
       if (std::find(files.begin(), files.end(), imported) == files.end()) files.push_back(imported);
+  return files;
+}
+
+std::vector<const File *> rival_files(const File &user, const File &owner) {
+  std::vector<const File *> files = visible_files(user);
+  for (const File *hidden : visible_files(owner)) std::erase(files, hidden);
   return files;
 }
 

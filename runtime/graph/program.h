@@ -38,6 +38,7 @@ class Program {
 
   // By name without the extension, parsed when first asked for.
   const std::map<std::string, const File *> &library();
+  // A def whose name starts with _ is not found.
   std::optional<Function> library_function(const std::string &name);
 
  private:
@@ -61,6 +62,10 @@ class Program {
 
 // The file itself, then all that it imports at any depth, each once.
 std::vector<const File *> visible_files(const File &file);
+
+// Those of the files visible from `user` whose names `owner` does not hide, as it hides those that it
+// imports.
+std::vector<const File *> rival_files(const File &user, const File &owner);
 
 std::optional<Function> find_function(const File &file, const std::string &name);
 

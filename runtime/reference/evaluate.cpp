@@ -125,14 +125,6 @@ std::vector<Array> evaluate_graph(const Graph &graph, const std::vector<Array> &
   return Evaluator(graph, inputs, params).run(observe);
 }
 
-std::vector<Shape> evaluate_shapes(const Graph &graph, const std::vector<Array> &inputs,
-                                   const std::vector<Array> &params) {
-  const Evaluator evaluator(graph, inputs, params);
-  std::vector<Shape> shapes;
-  for (const Output &output : graph.outputs) shapes.push_back(evaluator.shape_of(output.node));
-  return shapes;
-}
-
 std::optional<Array> evaluate_constant(const Graph &graph, const Node &node) {
   const std::optional<Shape> shape = constant_shape(node.type);
   if (!shape || node.op->op_class == OpClass::source || node.body) return std::nullopt;

@@ -17,10 +17,6 @@ using NodeObserver = std::function<void(NodeId, Array &value)>;
 std::vector<Array> evaluate_graph(const Graph &graph, const std::vector<Array> &inputs,
                                   const std::vector<Array> &params, const NodeObserver &observe = {});
 
-// The outputs' shapes alone, with the same checks. Reads no element of `inputs`.
-std::vector<Shape> evaluate_shapes(const Graph &graph, const std::vector<Array> &inputs,
-                                   const std::vector<Array> &params);
-
 // The value of `node`, if its operands in `graph` are constants, it is no loop, and it has no more elements
 // than they have together.
 std::optional<Array> evaluate_constant(const Graph &graph, const Node &node);

@@ -1,4 +1,4 @@
-// The reference of each operator: plain scalar C++ that shares no code with the kernels.
+// The reference of each operator: plain scalar C++ that shares only constant tables with the kernels.
 #pragma once
 
 #include <initializer_list>

@@ -3,6 +3,7 @@
 // load is rewritten where it stands; LLVM then merges the windows that are equal.
 #include <bit>
 
+#include "generators/intrinsics.h"
 #include "schedules/lowering/index_form.h"
 #include "schedules/lowering/passes.h"
 
@@ -17,7 +18,7 @@ constexpr int widest_window = 8;  // bytes
 // This pass pads a resize's source rows, so a window may end past the last element that is read. In any other
 // buffer it lies between two elements that are.
 bool is_padded(const std::string &buffer) {
-  return buffer.starts_with("source_rows");
+  return buffer.starts_with(intrinsic::source_rows);
 }
 
 // An index as a scalar expression, with sums and products spelled out through the lets. `lane` says what

@@ -30,6 +30,10 @@ struct Polynomial {
   Halide::Expr variable_part() const { return Polynomial{terms}.to_expr(); }
 };
 
+inline Halide::Expr variable(const std::string &name) {
+  return Halide::Internal::Variable::make(Halide::Int(32), name);
+}
+
 // Whether `expr` is integer or boolean arithmetic on variables outside `excluded`, with no load.
 bool is_index_arithmetic(const Halide::Expr &expr, const std::set<std::string> &excluded);
 

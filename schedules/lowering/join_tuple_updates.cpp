@@ -32,9 +32,7 @@ class SelfReads : public IRGraphVisitor {
 }  // namespace
 
 void join_tuple_updates(const Pipeline &pipeline) {
-  std::vector<Function> outputs;
-  for (const Func &output : pipeline.outputs()) outputs.push_back(output.function());
-  for (auto &[name, function] : build_environment(outputs)) {
+  for (auto &[name, function] : intrinsic::functions_of(pipeline)) {
     if (function.outputs() == 1) continue;
     for (int update = 0; update < std::ssize(function.updates()); ++update)
       for (Expr &value : function.update(update).values()) {

@@ -1,4 +1,5 @@
 // A resize copies a source row, which waits for memory, and then filters it, which leaves memory idle.
+#include "generators/intrinsics.h"
 #include "schedules/lowering/index_form.h"
 #include "schedules/lowering/passes.h"
 
@@ -38,10 +39,6 @@ Run copied_run(const Stmt &statement) {
     return load != nullptr ? Run{load, load->index, 1} : Run{};
   };
   return of_value(store->value);
-}
-
-Expr variable(const std::string &name) {
-  return Variable::make(Int(32), name);
 }
 
 // Cuts a vector_loop into pieces, the last of which takes the remainder, and fetches a share of `run` in
@@ -86,10 +83,12 @@ class RowPrefetcher : public IRMutator {
   Stmt visit(const For *op) override {
     const auto *parts = op->body.as<Block>();
     const auto *copy = parts != nullptr ? parts->first.as<ProducerConsumer>() : nullptr;
-    if (copy == nullptr || !copy->name.starts_with("source_rows")) return IRMutator::visit(op);
+    if (copy == nullptr || !copy->name.starts_with(intrinsic::source_rows)) return IRMutator::visit(op);
     Run run = copied_run(copy);
     // A single tap has no weights, and is too little work to hide the wait behind.
-    const auto is_weights = [](const std::string &buffer) { return buffer.starts_with("weights"); };
+    const auto is_weights = [](const std::string &buffer) {
+      return buffer.starts_with(intrinsic::tap_weights);
+    };
     if (run.load == nullptr || std::ranges::none_of(buffers_used_in(parts->rest).loaded, is_weights))
       return op;
     // A row's place may come from a table, which ends with the loop.

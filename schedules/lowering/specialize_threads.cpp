@@ -18,8 +18,10 @@ constexpr std::string_view fill_tag = "_fill";
 
 std::optional<int64_t> trip_count(const For &loop) {
   const size_t tag = loop.name.find(short_tag);
-  if (tag != std::string::npos) return std::stoi(loop.name.substr(tag + short_tag.size()));
   const auto extent = as_const_int(simplify(loop.extent));
+  // An axis of constant size may be shorter than a thread's tile.
+  if (tag != std::string::npos)
+    return std::min<int64_t>(std::stoi(loop.name.substr(tag + short_tag.size())), extent.value_or(INT64_MAX));
   const bool is_short = loop.for_type == ForType::Serial && extent > 0 && extent <= longest_unrolled_loop;
   return is_short ? extent : std::nullopt;
 }

@@ -56,7 +56,7 @@ class Fork {
   explicit Fork(Halide::Type type);
 
   // Whether a buffer only carries a fork's values across its branch.
-  static bool owns(const std::string &buffer) { return buffer.starts_with("forked"); }
+  static bool owns(const std::string &buffer) { return buffer.starts_with("tw_forked"); }
 
   // The value, for the steps that follow the branch.
   Halide::Expr add(const Halide::Expr &fast, const Halide::Expr &general);
@@ -66,7 +66,7 @@ class Fork {
 
  private:
   Halide::Type type_, held_;
-  std::string array_ = Halide::Internal::unique_name("forked");
+  std::string array_ = Halide::Internal::unique_name("tw_forked");
   std::vector<Step> fast_, general_;
 };
 

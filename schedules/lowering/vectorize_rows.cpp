@@ -14,10 +14,6 @@ constexpr std::string_view inner_tag = "tw_inner_";
 constexpr const char *vote = "tw_vote";
 constexpr const char *any_vote = "tw_any_vote";
 
-Expr variable(const std::string &name) {
-  return Variable::make(Int(32), name);
-}
-
 Stmt serial_loop(const std::string &name, const Expr &extent, const Stmt &body) {
   return For::make(name, 0, extent, ForType::Serial, Partition::Never, DeviceAPI::None, body);
 }

@@ -71,7 +71,6 @@ TEST_P(Catalogue, IsNotChangedByInferringAgain) {
 
 std::vector<std::string> all_names() {
   std::vector<std::string> names = library_jobs();
-  names.emplace_back("harris");
   for (const OpSpec &op : all_operators())
     if (!op.hidden) names.push_back(op.name);
   return names;

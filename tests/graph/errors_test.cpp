@@ -32,6 +32,13 @@ TEST(Errors, NameTheCause) {
       {"b = a\nb = a + 1\noutput c = b", "'b' is already assigned at"},
       {"def f(x) { return f(x) }\noutput b = f(a)", "f calls itself"},
       {"b = a", "the graph has no output"},
+      {"output b = correlate(a, kernel = [[1, 0], [0], [0]])", "the rows of kernel differ in length"},
+      {"output b = correlate(a, kernel = [[1, 2], [3, 4]], width = 4)", "have 2 elements, but width is 4"},
+      {"output b = loop 1 (x = u8(9)) { next threshold(x, level = a) }", "level must be one number"},
+      {"output b = select(type_of(a) == uint8, a, 1)", "'uint8' is compared with a type"},
+      {"output b = add(a, [1, 256])", "is not a value of u8"},
+      {"output b = multiply(a, 1.5)", "is not a value of u8"},
+      {"output b = _letterbox(a, 8, rgb, f32)", "unknown operator '_letterbox'"},
   };
   for (const auto &[text, message] : cases) EXPECT_THAT(refusal_of(image + text), HasSubstr(message));
 }
@@ -44,6 +51,11 @@ TEST(Errors, ALaterVersionOfTheLanguageIsRefused) {
 TEST(Text, AByteOrderMarkCarriageReturnsAndTabsChangeNothing) {
   EXPECT_EQ(print_ir(graph_of("\xEF\xBB\xBFinput a:\tu8[h, w]\r\n\r\n\toutput b = sobel(a)\t# edges\r\n")),
             print_ir(graph_of("input a: u8[h, w]\n\noutput b = sobel(a) # edges\n")));
+}
+
+TEST(Text, ALineGoesOnAfterAnyOperator) {
+  EXPECT_EQ(print_ir(graph_of(image + "output b =\n a **\n 2 +\n 1")),
+            print_ir(graph_of(image + "output b = a ** 2 + 1")));
 }
 
 TEST(Limits, OfNesting) {

@@ -28,10 +28,6 @@ std::string refusal_of(const std::string &text, const GraphRequest &request) {
   return refusal([&] { graph_of(text, request); });
 }
 
-std::string refusal_of(const GraphRequest &request) {
-  return refusal([&] { build_graph(request); });
-}
-
 Array array_of(tw_type type, const Shape &shape, const Numbers &elements) {
   Array array(type, shape);
   size_t next = 0;
@@ -62,16 +58,6 @@ std::vector<Array> run(const Graph &graph, const std::vector<Array> &inputs) {
     params.push_back(
         array_of(graph.nodes[id].type.element, {}, {graph.nodes[id].attributes.real("default")}));
   return evaluate_graph(graph, inputs, params);
-}
-
-std::string value_of(const std::string &expression, const std::vector<Array> &inputs) {
-  std::string text;
-  for (size_t i = 0; i < inputs.size(); ++i)
-    text += std::string("input ") + "abc"[i] + ": " + inputs[i].describe() + "\n";
-  const Array result = run(graph_of(text + "output result = " + expression), inputs).front();
-  std::string printed = result.rank() == 0 ? type_name(result.type()) : result.describe();
-  for (const double number : numbers_of(result)) printed += " " + print_number(number);
-  return printed;
 }
 
 }  // namespace tilewright

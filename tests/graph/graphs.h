@@ -15,7 +15,6 @@ Graph graph_of(const std::string &text, GraphRequest request = {});
 
 // The message with which the text or the request is refused; empty if it is accepted.
 std::string refusal_of(const std::string &text, const GraphRequest &request = {});
-std::string refusal_of(const GraphRequest &request);
 
 // In row-major order.
 Array array_of(tw_type type, const Shape &shape, const Numbers &elements);
@@ -26,8 +25,5 @@ Array pattern(tw_type type, const Shape &shape);
 
 // Evaluates a graph with each param at its default.
 std::vector<Array> run(const Graph &graph, const std::vector<Array> &inputs = {});
-
-// The value of an expression as "i32[2] 1 -3". `a`, `b` and `c` are the inputs.
-std::string value_of(const std::string &expression, const std::vector<Array> &inputs = {});
 
 }  // namespace tilewright

@@ -60,3 +60,13 @@ def test_the_number_of_files_is_limited(run):
 def test_the_limits_on_text_are_for_all_files_together(run, filler, limit):
     assert run("1.tw", chain_of_files(2, filler)) == ["2", "4", "6"]
     assert f"at most {limit}" in run("1.tw", chain_of_files(3, filler), status=1)
+
+
+@pytest.mark.parametrize("name", ["g(x)", "k"])
+def test_a_name_from_two_imports_is_ambiguous_unless_one_imports_the_other(run, name):
+    def defining(number):
+        return f"const k = {number}\ndef g(x) {{ return {number} }}\n"
+
+    files = {"f.tw": f'import "a.tw"\nimport "b.tw"\ndef f(x) {{ return x * {name} }}\n', "b.tw": defining(3)}
+    assert "is also defined at" in run("f.tw", files | {"a.tw": defining(2)}, status=1)
+    assert run("f.tw", files | {"a.tw": 'import "b.tw"\n' + defining(2)}) == ["2", "4", "6"]

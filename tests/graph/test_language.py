@@ -148,6 +148,25 @@ def test_subscripts_and_broadcasting(check):
     )
 
 
+def test_constant_sizes_below_a_threads_tile(check):
+    a = integers("u8", 0)
+    small = cv2.resize(a, (8, 8))
+    expected = {
+        "histogram(resize(a, width = 8, height = 8))": np.bincount(small.ravel(), minlength=256),
+        "a[:, :5] // 2": a[:, :5] // 2,
+        "dilate(a[:3, :3])": cv2.dilate(a[:3, :3], np.ones((3, 3))),
+    }
+    check({"a": a}, expected)
+
+
+def test_a_name_changes_no_result(run_graph, target_flag):
+    a = np.random.default_rng(0).integers(0, 256, (15, 67, 3), np.uint8)
+    text = "input a\noutput forked = warp_affine(a, [[1, 0, 2], [0, 1, 0]])\noutput tw_vector_x = flip(a)"
+    shifted, flipped = run_graph(text, [a], target_flag, count=2)
+    np.testing.assert_array_equal(shifted, cv2.warpAffine(a, np.float32([[1, 0, 2], [0, 1, 0]]), (67, 15)))
+    np.testing.assert_array_equal(flipped, a[:, ::-1])
+
+
 def test_each_element_leaves_a_loop_on_its_own(check):
     def collatz_steps(value, limit):
         steps = 0
@@ -226,6 +245,35 @@ def test_the_manuals_mandelbrot_mask_is_the_built_in(
     assert 0 < mask.mean() < 1
 
 
+def test_arguments_mean_what_they_say(run_graph):
+    a = np.random.default_rng(0).integers(0, 256, (5, 11, 3), np.uint8)
+    expected = {
+        "correlate(a, kernel = [[0, 0, 0, 0, 0, 0, 0, 0, 1]])": cv2.filter2D(a, -1, np.eye(9)[8:]),
+        "correlate(a, kernel = [[1], [0], [-1]])": cv2.filter2D(a, -1, np.float32([[1], [0], [-1]])),
+        "add(a, [10, 20, 30])": (a + np.int32([10, 20, 30])).clip(0, 255),
+        "atan2(x = 0.0, y = 1.0)": np.float32(np.pi / 2),
+    }
+    for expression, values in expected.items():
+        (result,) = run_graph(f"input a\noutput b = {expression}", [a], "--target=reference")
+        np.testing.assert_allclose(result, values, rtol=1e-6, err_msg=expression)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        *(([job, "type=u8"], "type must be f32 or f16") for job in ("letterbox", "imagenet")),
+        (["flip | letterbox"], "letterbox is a job, not a step"),
+        (["f32 | convert type=f32 | u8"], ""),
+    ],
+)
+def test_jobs_and_types_on_the_command_line(halide_run, tmp_path, arguments, message):
+    np.save(tmp_path / "a.npy", np.zeros((4, 5, 3), np.uint8))
+    files = [tmp_path / "a.npy", tmp_path / "b.npy"]
+    result = halide_run(arguments[0], *files, *arguments[1:], "--target=reference", status=None)
+    assert message in result.stderr
+    assert (result.returncode == 0) == files[1].exists() == (not message)
+
+
 def test_a_chain_takes_further_inputs(halide_run, tmp_path):
     before, after = integers("u8", 0), integers("u8", 1)
     paths = [tmp_path / f"{name}.npy" for name in ("before", "after", "changed")]
@@ -253,4 +301,5 @@ def test_sizes_are_checked_at_each_call(halide_run, target_flag, tmp_path):
 
     assert "not two" in refusal(4, 2)
     assert "outside axis 0" in refusal(4, 9)
+    assert "only a constant counts from the end" in refusal(4, -1)
     assert re.search(r"\bb\b", refusal(3, 1))

@@ -41,13 +41,14 @@ OTHERS = [
 GREY_ONLY = ["sobel(A, border = BORDER)", "equalize(A)", "threshold(A, level = level) ^ B"]
 
 
-def random_graph(seed):
+def random_graph(seed, size=("h", "w")):
     """Returns the text and the input's channel axis, if any. Operands are mostly the latest value, which
     makes chains to fuse, and sometimes an earlier one, which makes forks and joins."""
     choose = random.Random(seed)
     channels = choose.choice([(), (3,), (3,), (4,)])
     is_grey = not channels or choose.random() < 0.5
-    lines = [f"input image: u8[{', '.join(['h', 'w', *map(str, channels)])}]", "param level = 90"]
+    lines = [f"input image: u8[{', '.join(map(str, size + channels))}]", "param level = 90"]
+    lines += [] if "h" in size else [f"h, w = {size}"]
     lines.append(f"v0 = {'gray(image)' if is_grey else 'image'}")
     count = choose.randint(4, 8)
     for index in range(1, count + 1):
@@ -76,3 +77,13 @@ def test_fused_unfused_and_reference_agree(run_graph, target, seed):
                 np.testing.assert_array_equal(
                     ours, right, f"at {size}, {'unfused' if knobs else 'fused'}:\n{text}", strict=True
                 )
+
+
+@pytest.mark.parametrize("seed", SEEDS[: len(SEEDS) // 2])
+def test_sizes_that_are_known_when_compiling(run_graph, target, seed):
+    size = tuple(random.Random(seed).choices([1, 2, 3, 5, 7, 13, 35], k=2))
+    text, channels = random_graph(seed, size)
+    image = np.random.default_rng(seed).integers(0, 256, size + channels, np.uint8)
+    results = (run_graph(text, [image], f"--target={name}", count=2) for name in (target, "reference"))
+    for ours, right in zip(*results, strict=True):
+        np.testing.assert_array_equal(ours, right, text, strict=True)

@@ -47,7 +47,7 @@ void compile(const CompileOptions &options) {
     return options.output.empty() ? otherwise : options.output;
   };
   if (is_text) {
-    if (!options.knobs.empty())
+    if (!options.knobs.empty() || !options.schedule.empty())
       graph = grouped_as(graph, blueprint_of(graph, options).manifest.targets.begin()->second.variants[0]);
     return write_file(output_or("-"), options.emit == "ir" ? print_ir(graph) : print_dot(graph));
   }

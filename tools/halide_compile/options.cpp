@@ -54,7 +54,9 @@ std::optional<CompileOptions> parse_command_line(int argc, char **argv) {
       ->check(CLI::IsMember(pass_names()));
   app.add_option("--arch", options.arch, "The processor, if not this machine's")
       ->check(CLI::IsMember({"x86-64", "arm64"}));
-  app.add_option("--cpu", options.cpu, "The x86 level to compile for; with all, it is chosen at run time")
+  // For halide_run, which needs only its own machine's x86 level.
+  app.add_option("--cpu", options.cpu)
+      ->group("")
       ->check(CLI::IsMember({"all", "baseline", "avx2", "avx512"}));
   try {
     app.parse(argc, argv);

@@ -70,7 +70,7 @@ std::vector<Settings> propose_variants(const Graph &graph, bool on_gpu, const Se
   Settings first = {{"store", "auto"}};
   for (NodeId id = 0; id < std::ssize(graph.nodes); ++id)
     if (has_store_knob(graph, id)) first[graph.nodes[id].name + ".store"] = "auto";
-  if (on_gpu) first.merge(thread_tile_defaults(grouped_as(graph, first)));
+  if (on_gpu) first.merge(thread_tile_defaults(grouped_as(graph, with(first, pinned))));
   first = with(first, pinned);
 
   std::vector<Settings> variants = {first};

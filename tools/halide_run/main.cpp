@@ -37,6 +37,7 @@ int main(int argc, char **argv) {
   using namespace tilewright;
   // A file size limit then fails a write, as a full disk does, and no longer kills the process.
   std::signal(SIGXFSZ, SIG_IGN);
+  std::signal(SIGCHLD, SIG_DFL);  // if our parent ignores it, no child's status is kept
   try {
     const std::optional<CommandLine> line = parse_command_line(argc, argv);
     const int status = line ? dispatch(*line) : 0;

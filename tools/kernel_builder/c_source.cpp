@@ -194,13 +194,15 @@ std::string c_parameter(const std::string &parameters, size_t index, tw_type typ
 
 void check_c_name(const std::string &name) {
   static const std::string keywords =
-      " and asm auto bool break case catch char class const continue default delete do double else enum "
-      "explicit "
-      "export extern false float for friend goto if inline int linux long main namespace new not operator or "
-      "private "
-      "protected public register restrict return short signed sizeof static struct switch template this "
-      "throw tilewright "
-      "true try typedef union unix unsigned using virtual void volatile while xor ";
+      " and asm auto bool break case catch char class const continue default delete do double else enum"
+      " explicit export extern false float for friend goto if inline int linux long main namespace new not"
+      " operator or private protected public register restrict return short signed sizeof static struct"
+      " switch template this throw tilewright true try typedef union unix unsigned using virtual void"
+      " volatile while xor ";
+  // The library's header would hide these.
+  static const std::string headers =
+      " alloca assert complex ctype dlfcn endian errno fcntl features fenv inttypes limits locale math memory"
+      " pthread sched stdarg stdbool stddef stdint stdio stdlib string strings threads unistd wchar ";
   const auto is_word = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   std::string problem;
   if (name.empty() || std::isalpha(static_cast<unsigned char>(name[0])) == 0 ||
@@ -208,10 +210,13 @@ void check_c_name(const std::string &name) {
     problem = "it is not a C identifier";
   else if (name.starts_with("tw_") || keywords.find(' ' + name + ' ') != std::string::npos)
     problem = "it is reserved";
+  else if (headers.find(' ' + name + ' ') != std::string::npos)
+    problem = "the C library has a header of that name";
   else if (dlsym(dlopen("libm.so.6", RTLD_LAZY), name.c_str()) != nullptr)
     problem = "the C library has a function of that name";
   if (!problem.empty())
-    throw Error("a library cannot be called '" + name + "': " + problem + "; choose another with --name",
+    throw Error("a library cannot be called '" + name + "': " + problem +
+                    "; choose another with --name, or NAME in CMake",
                 Failure::usage);
 }
 

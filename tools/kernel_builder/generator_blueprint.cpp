@@ -182,10 +182,10 @@ void read_interface(const GeneratorOptions &options, Blueprint &blueprint) {
                                      number_of(scalar.max_value())});
   }
   for (const Assignment &choice : assignments("CHOICES", options.choices)) add_choices(blueprint, choice);
-  for (const Assignment &help : assignments("HELP", options.help)) {
+  for (const Assignment &help : assignments("DESCRIPTIONS", options.help)) {
     const auto parameter = std::ranges::find(manifest.parameters, help.name, &Parameter::name);
     if (parameter == manifest.parameters.end())
-      throw Error("HELP: there is no parameter called '" + help.name + "'");
+      throw Error("DESCRIPTIONS: there is no parameter called '" + help.name + "'");
     parameter->help = help.value;
   }
   for (const std::string &target : options.targets) {

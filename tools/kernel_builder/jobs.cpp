@@ -5,6 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstring>
 #include <iostream>
 #include <map>
@@ -56,6 +57,7 @@ Job command_job(const std::string &purpose, const std::vector<std::string> &argu
 }
 
 void run_jobs(const std::vector<Job> &jobs, const std::string &advice) {
+  std::signal(SIGCHLD, SIG_DFL);  // if our parent ignores it, no child's status is kept
   const TemporaryFolder logs;
   const bool show_output = advice.empty() || std::getenv("TILEWRIGHT_DEBUG") != nullptr;
   std::map<pid_t, size_t> running;

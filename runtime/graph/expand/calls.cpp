@@ -20,12 +20,29 @@ Array literal_of(const Attribute &number) {
   return whole != nullptr ? integer_literal(*whole) : real_literal(std::get<double>(number));
 }
 
+// The lengths of a list's rows, with 0 for an item that is a number.
+std::set<int64_t> row_lengths(const Value &list) {
+  const auto is_literal_list = [](const Value &value, int rank) {
+    return value.kind == Value::Kind::literal && value.literal.rank() >= rank;
+  };
+  if (is_literal_list(list, 2)) return {list.literal.element_count() / list.literal.size(0)};
+  std::set<int64_t> lengths;
+  for (const Value &row : list.items)
+    lengths.insert(is_literal_list(row, 1) ? row.literal.element_count() : std::ssize(row.items));
+  return lengths;
+}
+
 }  // namespace
 
 // A def comes before an operator of the same name, and the library last.
 Value Expander::evaluate_call(const Expression &call, const Scope &scope) {
-  if (const std::optional<Function> function = find_function(*scope.file, call.text))
+  if (const std::optional<Function> function = find_function(*scope.file, call.text)) {
+    for (const File *other : rival_files(*scope.file, *function->file))
+      if (const std::optional<Function> rival = find_function(*other, call.text);
+          rival && rival->file == other)
+        fail_as_ambiguous(call.text, function->definition->name.location, rival->definition->name.location);
     return call_function(*function, call, scope);
+  }
   const Value *named = find(call.text, scope);
   const bool names_word = named != nullptr && named->kind == Value::Kind::word;
   if (const std::optional<tw_type> type = type_from_name(names_word ? named->word : call.text))
@@ -110,7 +127,8 @@ Attribute Expander::attribute_for(const OpSpec &op, const ArgumentSpec &argument
   const bool wants_word = argument.kind == ArgumentKind::choice || argument.kind == ArgumentKind::type;
   // A value that happens to share a choice's name does not hide it.
   if (wants_word && given.kind == Expression::Kind::name && value.kind != Value::Kind::word &&
-      std::count(argument.choices.begin(), argument.choices.end(), given.text) > 0)
+      (std::count(argument.choices.begin(), argument.choices.end(), given.text) > 0 ||
+       (argument.kind == ArgumentKind::type && type_from_name(given.text))))
     return given.text;
   if (!wants_word && value.kind == Value::Kind::word && !suggestion(value.word, names_seen_).empty())
     fail_on_word(value);
@@ -141,6 +159,18 @@ Attribute Expander::attribute_for(const OpSpec &op, const ArgumentSpec &argument
   return attribute;
 }
 
+void Expander::take_row_length(const OpSpec &op, const ArgumentSpec &argument, const Value &list,
+                               Attributes &attributes) const {
+  const std::set<int64_t> lengths = row_lengths(list);
+  const std::string rows = op.name + ": the rows of " + argument.name;
+  if (lengths.size() > 1) fail(list.location, rows + " differ in length");
+  if (lengths.empty() || lengths.contains(0)) return;
+  if (const int64_t given = attributes.integer(argument.row_length); given != 0 && !lengths.contains(given))
+    fail(list.location, rows + " have " + count_of(*lengths.begin(), "element") + ", but " +
+                            argument.row_length + " is " + std::to_string(given));
+  attributes.values[argument.row_length] = *lengths.begin();
+}
+
 Value Expander::call_operator(const OpSpec &op, const Expression &call, const Scope &scope) {
   std::vector<std::string> names;
   int repeated = -1;
@@ -168,6 +198,9 @@ Value Expander::call_operator(const OpSpec &op, const Expression &call, const Sc
     else
       attributes.values[argument.name] = *argument.default_value;
   }
+  for (size_t i = 0; i < names.size(); ++i)
+    if (!op.arguments[i].row_length.empty() && !matched[i].empty())
+      take_row_length(op, op.arguments[i], evaluate(*matched[i][0], scope), attributes);
   return apply(op, std::move(operands), std::move(attributes), call.location);
 }
 

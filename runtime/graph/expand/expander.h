@@ -62,6 +62,7 @@ class Expander {
   void require(const Statement &statement, const Scope &scope);
   void bind(const Name &name, Value value, Scope &scope);
   const Value *find(const std::string &name, const Scope &scope);
+  [[noreturn]] void fail_as_ambiguous(const std::string &name, Location first, Location second) const;
   const Scope &scope_of(const File &file);
 
   // expressions.cpp
@@ -83,6 +84,8 @@ class Expander {
   Value sole_argument(const Expression &call, const Scope &scope);
   Attribute attribute_for(const OpSpec &op, const ArgumentSpec &argument, const Expression &given,
                           const Scope &scope);
+  void take_row_length(const OpSpec &op, const ArgumentSpec &argument, const Value &list,
+                       Attributes &attributes) const;
   std::vector<std::vector<const Expression *>> match_arguments(const Expression &call,
                                                                const std::vector<std::string> &names,
                                                                int repeated);

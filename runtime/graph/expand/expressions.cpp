@@ -120,6 +120,10 @@ Value Expander::evaluate_operation(const Expression &operation, const Scope &sco
   if (op == "pow") return raise_to_power(operands[0], operands[1], operation.location);
   const auto is_word = [](const Value &value) { return value.kind == Value::Kind::word; };
   if ((op == "equal" || op == "not_equal") && std::all_of(operands.begin(), operands.end(), is_word)) {
+    for (const int side : {0, 1})
+      if (type_from_name(operands[side].word) && !type_from_name(operands[1 - side].word))
+        fail(operands[1 - side].location,
+             "'" + operands[1 - side].word + "' is compared with a type, expected one such as u8 or f32");
     const bool holds = (operands[0].word == operands[1].word) == (op == "equal");
     return convert(literal_value(integer_literal(holds ? 1 : 0), operation.location), TW_BOOL,
                    operation.location);

@@ -107,9 +107,20 @@ void Expander::bind(const Name &name, Value value, Scope &scope) {
 const Value *Expander::find(const std::string &name, const Scope &scope) {
   for (const Scope *outer = &scope; outer != nullptr; outer = outer->parent)
     if (const auto found = outer->values.find(name); found != outer->values.end()) return &found->second;
-  for (const File *file : visible_files(*scope.file))
-    if (const auto &values = scope_of(*file).values; values.contains(name)) return &values.at(name);
+  for (const File *file : visible_files(*scope.file)) {
+    const Scope &owner = scope_of(*file);
+    if (!owner.values.contains(name)) continue;
+    for (const File *other : rival_files(*scope.file, *file))
+      if (const auto &places = scope_of(*other).locations; places.contains(name))
+        fail_as_ambiguous(name, owner.locations.at(name), places.at(name));
+    return &owner.values.at(name);
+  }
   return nullptr;
+}
+
+void Expander::fail_as_ambiguous(const std::string &name, Location first, Location second) const {
+  fail(second, "'" + name + "' is also defined at " + diagnostics_.place(first) +
+                   ", and a file that imports both uses it; rename one");
 }
 
 // Of any file but the graph's own, only the consts count.

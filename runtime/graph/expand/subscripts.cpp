@@ -41,8 +41,11 @@ Dim Expander::position_on(Dim size, const Value &index, Location location) {
     fail(location,
          "expected an integer that depends only on sizes, params and consts; an index that is computed "
          "from an array must be the only one in its brackets");
-  return position->is_constant() && position->constant < 0 ? builder_.compute("+", size, *position)
-                                                           : *position;
+  if (position->is_constant())
+    return position->constant < 0 ? builder_.compute("+", size, *position) : *position;
+  builder_.require(builder_.compute("<=", Dim{0}, *position),
+                   "a subscript is negative, but only a constant counts from the end; write it like h - n");
+  return *position;
 }
 
 void Expander::add_range(Slice &slice, const Expression &range, const Scope &scope) {

@@ -1,6 +1,7 @@
 // Applying operators to values.
 #include <algorithm>
 
+#include "runtime/graph/attribute.h"
 #include "runtime/graph/constant.h"
 #include "runtime/graph/expand/expander.h"
 #include "runtime/graph/limits.h"
@@ -120,6 +121,14 @@ Value Expander::apply(const OpSpec &op, std::vector<Value> operands, Attributes 
                                       (op.symbol.empty() ? op.name : "'" + op.symbol + "'") +
                                       " cannot work on them";
   if (in_loop && op.op_class != OpClass::pointwise) fail(location, not_per_element);
+  // Inside the loop every value looks like a scalar.
+  size_t next = 0;
+  for (const ArgumentSpec &argument : op.arguments) {
+    if (!in_loop || !is_operand(argument) || next == operands.size()) continue;
+    const Value &operand = operands[next++];
+    if (argument.kind == ArgumentKind::scalar && (operand.in_loop || !type_of(operand).shape.empty()))
+      fail(location, op.name + ": " + argument.name + " must be one number for all elements and steps");
+  }
   std::vector<Operand> resolved;
   resolved.reserve(operands.size());
   for (const Value &operand : operands)

@@ -114,6 +114,7 @@ Expression Grammar::unary() {
   Expression base = subscripted();
   if (!tokens_.at("**")) return base;
   const Location power = tokens_.take().location;
+  tokens_.skip_newlines();
   return compose(Kind::operation, power, "pow", gather(std::move(base), operand()));
 }
 

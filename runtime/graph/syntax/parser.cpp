@@ -89,7 +89,9 @@ Statement Grammar::output() {
   do {
     statement.names.push_back(new_name());
   } while (tokens_.accept(","));
-  if (tokens_.accept("=")) statement.value = values();
+  if (!tokens_.accept("=")) return statement;
+  tokens_.skip_newlines();
+  statement.value = values();
   return statement;
 }
 

@@ -1,1 +1,1 @@
-target_sources(tilewright_reference PRIVATE list.cpp scalar.cpp structure.cpp ../evaluate.cpp ../evaluate_loop.cpp)
+target_sources(tilewright_reference PRIVATE list.cpp scalar.cpp structure.cpp)

@@ -5,20 +5,9 @@
 namespace tilewright {
 namespace {
 
-bool holds(tw_type type, int64_t value) {
-  return with_element_type(type, [&]<typename T>(T) {
-    if constexpr (std::is_integral_v<T>)
-      return value >= std::numeric_limits<T>::min() && value <= std::numeric_limits<T>::max();
-    else
-      return true;
-  });
-}
-
 // Rounding or saturating the number first would make `multiply(x, 1.5)` and `add(x, -10)` silently wrong.
 void adopt_type(Inference &inference, int literal, tw_type type) {
-  const bool fits = is_float(type) || (!is_float(inference.operand(literal).element) &&
-                                       holds(type, inference.operand_as_dim(literal).constant));
-  if (!fits)
+  if (!inference.is_literal_of(literal, type))
     inference.fail("the number is not a value of " + type_name(type) + "; write it like " + type_name(type) +
                    "(x * 1.5 - 10), which rounds and saturates once");
   inference.convert_operand(literal, type);

@@ -83,7 +83,8 @@ ValueType infer_lut(Inference &inference) {
                     (image.channels == 1 || image.channels == columns.constant);
   if (!fits)
     inference.fail("expected the table to have a constant " +
-                   (image.channels == 1 ? "1 to 4" : std::to_string(image.channels)) + " columns");
+                   (image.channels == 1 ? "1 to 4" : std::to_string(image.channels)) +
+                   " columns; declare it in a graph, like `input table: u8[n, 3]`");
   image.element = table.element;
   image.channels = static_cast<int>(columns.constant);
   return image.type();

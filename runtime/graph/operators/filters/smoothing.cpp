@@ -84,15 +84,17 @@ Radius kernel_radius(const Attributes &attributes) {
 }
 
 OpSpec correlate() {
+  ArgumentSpec kernel = list_argument("kernel", required, "the weights, as a list of rows or row after row");
+  kernel.row_length = "width";
   return {
       .name = "correlate",
       .summary =
           "The weighted sum of a window, in f32, converted to the image's type. The kernel is not "
           "flipped.",
       .op_class = OpClass::stencil,
-      .arguments = {array_argument("image", "each channel is filtered"),
-                    list_argument("kernel", required, "the weights, row by row"),
-                    integer_argument("width", 0, 0, largest_kernel, "of the kernel; 0 for a square one"),
+      .arguments = {array_argument("image", "each channel is filtered"), kernel,
+                    integer_argument("width", 0, 0, largest_kernel,
+                                     "of a kernel that is one list; 0 for a square one"),
                     filter_border_argument()},
       .types = {TW_U8, TW_U16, TW_I16, TW_F32},
       .infer = infer_correlate,

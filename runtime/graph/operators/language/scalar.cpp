@@ -114,6 +114,14 @@ ArgumentSpec second(std::string name, const std::string &help) {
   return array_argument(std::move(name), help + "; broadcast against `x`");
 }
 
+OpSpec arc_tangent() {
+  OpSpec spec = function("atan2", "The angle of the point (x, y), from -pi to pi.", infer_real, "arctan2", {},
+                         " x=128");
+  spec.arguments = {array_argument("y", "any array"),
+                    array_argument("x", "any array; broadcast against `y`")};
+  return spec;
+}
+
 }  // namespace
 
 OpSpecs scalar_operators() {
@@ -166,8 +174,7 @@ OpSpecs scalar_operators() {
       approximate(function("log", "The natural logarithm.", infer_real, "log")),
       approximate(function("sin", "The sine of an angle in radians.", infer_real, "sin")),
       approximate(function("cos", "The cosine of an angle in radians.", infer_real, "cos")),
-      approximate(function("atan2", "The angle whose tangent is `x / y`, from -pi to pi.", infer_real,
-                           "arctan2", {second("y", "the adjacent side")}, " y=128")),
+      approximate(arc_tangent()),
       approximate(function("pow", "Raises each element to a power, as a float.", infer_real, "power",
                            {second("y", "the exponent")}, " y=0.5")),
   };
