@@ -10,6 +10,8 @@
 extern "C" {
 #endif
 
+#pragma GCC visibility push(hidden)
+
 #define TW_MESSAGE_SIZE 1024
 
 typedef struct tw_device_info {
@@ -43,6 +45,8 @@ int32_t tw_usable_cpus(void);
 /* The CPUs' worth of time that the cgroups listed in the file `membership` allow, rounded up, where the
    hierarchy is mounted at `root`. Zero for no limit. */
 int32_t tw_cgroup_cpus(const char *membership, const char *root);
+
+#pragma GCC visibility pop
 
 #ifdef __cplusplus
 }

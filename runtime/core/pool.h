@@ -28,6 +28,8 @@ typedef struct tw_pool {
   tw_block *blocks;
 } tw_pool;
 
+#pragma GCC visibility push(hidden)
+
 void tw_pool_init(tw_pool *pool, const tw_allocator *allocator);
 /* While `capturing`, nothing is freed, and the block that is handed out never will be. */
 tw_status tw_pool_take(tw_context *context, tw_pool *pool, int64_t bytes, bool capturing, void **memory);
@@ -35,5 +37,7 @@ tw_status tw_pool_take(tw_context *context, tw_pool *pool, int64_t bytes, bool c
 bool tw_pool_return(tw_pool *pool, void *memory);
 /* Frees every block, busy or not. */
 void tw_pool_clear(tw_context *context, tw_pool *pool);
+
+#pragma GCC visibility pop
 
 #endif /* TILEWRIGHT_CORE_POOL_H */

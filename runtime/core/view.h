@@ -66,7 +66,10 @@ static inline int tw_row_position(const tw_array *array, const int order[TW_MAX_
 static inline tw_array tw_packed_like(const tw_array *like, tw_device device, bool pad_rows) {
   tw_array packed = tw_dense_array(NULL, device, like->type, like->rank, like->shape);
   int order[TW_MAX_RANK];
-  tw_order_axes(like, order);
+  tw_array ordered = *like; /* a repeated axis has no place in memory either */
+  for (int axis = 0; axis < like->rank; ++axis)
+    if (like->strides[axis] == 0) ordered.shape[axis] = 1;
+  tw_order_axes(&ordered, order);
   const int row_position = pad_rows ? tw_row_position(like, order) : 0;
   int64_t stride = 1;
   for (int i = 0; i < like->rank; ++i) {

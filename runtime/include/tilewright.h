@@ -78,6 +78,7 @@ void tw_context_destroy(tw_context *context);
 /* Why the last failed call on `context` failed. Valid until its next call. */
 const char *tw_context_message(const tw_context *context);
 
+/* The kind of the context's device, which tells what "auto" chose. */
 tw_device tw_context_device(const tw_context *context);
 
 /* The most threads that a call may use, the caller's included. Zero restores the default: the CPUs that this

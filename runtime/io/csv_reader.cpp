@@ -13,6 +13,7 @@ using Cells = std::vector<std::string_view>;
 constexpr auto npos = std::string_view::npos;
 constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 constexpr std::string_view no_break_space = "\xc2\xa0";
+constexpr std::string_view padding = ",;|\t\" ";  // all that a row of empty cells holds
 constexpr std::string_view minus_sign = "\xe2\x88\x92";
 
 std::string_view trimmed(std::string_view text) {
@@ -31,28 +32,32 @@ std::string_view trimmed(std::string_view text) {
 }
 
 // Removes and returns the text up to the first of `delimiters` that is outside quotes, and that delimiter.
-std::string_view take_until(std::string_view &text, std::string_view delimiters) {
+// A quote inside a word, as in 5", opens nothing.
+std::string_view take_until(std::string_view &text, std::string_view delimiters, bool has_quotes = true) {
   bool quoted = false;
   size_t end = 0;
   for (; end < text.size() && (quoted || delimiters.find(text[end]) == npos); ++end)
-    quoted ^= text[end] == '"';
+    if (has_quotes && text[end] == '"') quoted = !quoted && (end == 0 || padding.find(text[end - 1]) != npos);
   const std::string_view taken = text.substr(0, end);
   text.remove_prefix(std::min(end + (text.substr(end).starts_with("\r\n") ? 2 : 1), text.size()));
   return taken;
 }
 
-// Calls `visit(line, its number)` for all but comments and lines without content.
+// A spreadsheet's failed cell is neither a comment nor a heading.
+bool starts_with_failure(std::string_view text) {
+  constexpr std::array failures = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  return std::ranges::any_of(failures, [&](const char *failure) { return text.starts_with(failure); });
+}
+
+// Calls `visit(line, its number)` for all but comments and blank lines.
 template <typename Visit>
 void for_each_line(std::string_view text, Visit &&visit) {
   if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
   for (int64_t number = 1; !text.empty(); ++number) {
-    const std::string_view line = take_until(text, "\r\n");
-    const std::string_view content = trimmed(line);
-    // "#N/A" and "#DIV/0!" are a spreadsheet's failed cells, not comments.
-    const bool comment =
-        content.starts_with('#') &&
-        !(content.size() > 1 && std::isupper(content[1] & 255) != 0 && content.find_first_of("/!?") != npos);
-    if (!comment && content.find_first_not_of(",;|\t\" ") != npos) visit(line, number);
+    const std::string_view start = text.substr(std::min(text.find_first_not_of(" \t"), text.size()));
+    const bool comment = start.starts_with('#') && !starts_with_failure(start);
+    const std::string_view line = take_until(text, "\r\n", /*has_quotes=*/!comment);
+    if (!comment && !trimmed(line).empty()) visit(line, number);
     number += std::ranges::count(line, '\n');
   }
 }
@@ -61,7 +66,9 @@ void for_each_line(std::string_view text, Visit &&visit) {
 // be a decimal mark beside the others.
 char find_separator(std::string_view text) {
   std::string_view last;
-  for_each_line(text, [&](std::string_view line, int64_t) { last = trimmed(line); });
+  for_each_line(text, [&](std::string_view line, int64_t) {
+    if (line.find_first_not_of(padding) != npos) last = trimmed(line);
+  });
   for (const char separator : {';', '|', '\t', ',', ' '}) {
     std::string_view rest = last;
     const std::string_view first = take_until(rest, {&separator, 1});
@@ -104,14 +111,15 @@ bool could_be_grouped(std::string_view cell, size_t mark) {
 
 // A name, as opposed to a mistyped number or a word for a missing one, which must not be skipped as a header.
 bool is_name(std::string_view cell) {
-  constexpr std::array missing = {"na", "n/a", "#n/a", "null", "none", "true", "false"};
+  constexpr std::array missing = {"na", "n/a", "null", "none", "true", "false"};
   const std::string text(cell);
   const auto is_missing = [&](const char *word) { return strcasecmp(word, text.c_str()) == 0; };
   const auto letters =
       std::ranges::count_if(cell, [](unsigned char c) { return std::isalpha(c) != 0 || c > 127; });
   const bool has_digit = cell.find_first_of("0123456789") != npos;
   const bool starts_with_letter = !cell.empty() && std::isalpha(cell.front() & 255) != 0;
-  return (starts_with_letter || letters > (has_digit ? 3 : 0)) && std::ranges::none_of(missing, is_missing);
+  return (starts_with_letter || letters > (has_digit ? 3 : 0)) && std::ranges::none_of(missing, is_missing) &&
+         !starts_with_failure(cell);
 }
 
 class TableReader {
@@ -121,7 +129,12 @@ class TableReader {
   void read_line(std::string_view line, int64_t number) {
     line_ = number;
     split_cells(line, separator_, cells_);
-    if (cells_.empty()) return;
+    if (line.find_first_not_of(padding) == npos || cells_.empty()) {
+      if (!numbers_.empty() && empty_row_.empty()) empty_row_ = where();
+      return;
+    }
+    if (!empty_row_.empty())
+      file_.fail(empty_row_ + " has only empty cells, which may be missing values; write nan, or remove it");
     if (numbers_.empty() && is_heading()) {
       header_cells_ = line.starts_with("sep=") ? 0 : cells_.size();
       stacked_heading_ = heading_line_ == line_ - 1 ? where() + ": " + printable(cells_.front()) : "";
@@ -174,6 +187,14 @@ class TableReader {
       file_.fail(where() +
                  " has two values under one heading, so its comma may be a decimal comma; write a "
                  "decimal point, or name both columns");
+    const auto is_group = [](std::string_view cell) {
+      return std::min(cell.find_first_of(".,"), cell.size()) == 3;
+    };
+    if (separator_ == ' ' && header_cells_ == 1 && columns_ > 1 &&
+        std::all_of(cells_.begin() + 1, cells_.end(), is_group))
+      file_.fail(where() +
+                 " has several values under one heading, so its spaces may group thousands; leave them out, "
+                 "or name every column");
   }
 
   double read_cell(size_t column) {
@@ -199,6 +220,7 @@ class TableReader {
   const char separator_;
   int64_t line_ = 0, heading_line_ = -1;
   std::string stacked_heading_;  // the last heading, for a message, if it is right below another
+  std::string empty_row_;        // the first one below a row of numbers
   Cells cells_;
   size_t header_cells_ = 0, columns_ = 0;
   std::vector<double> numbers_;

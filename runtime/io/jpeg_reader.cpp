@@ -122,7 +122,7 @@ class JpegReader {
       file_.fail("the JPEG has more than the limit of " + std::to_string(max_scans) + " scans");
   }
 
-  // After most warnings libjpeg makes up the pixels that it could not decode. These leave the pixels right.
+  // After most warnings libjpeg makes up the pixels that it could not decode. These occur in sound files too.
   void on_warning() {
     const int code = errors_.msg_code;
     if (code != JWRN_EXTRANEOUS_DATA && code != JWRN_JFIF_MAJOR && code != JWRN_ADOBE_XFORM &&

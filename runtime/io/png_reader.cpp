@@ -10,12 +10,17 @@
 namespace tilewright {
 namespace {
 
+// libpng drops a damaged optional chunk, but these two change the picture.
+void on_warning(png_structp png, const char *message) {
+  const std::string_view text = message;
+  if (text == "tRNS: CRC error" || text == "eXIf: CRC error") png_error(png, message);
+}
+
 // libpng asks only that an error handler not return, so the handlers throw.
 class PngReader {
  public:
   explicit PngReader(InputFile &file)
-      : png_(
-            png_create_read_struct(PNG_LIBPNG_VER_STRING, &file, on_error, [](png_structp, const char *) {})),
+      : png_(png_create_read_struct(PNG_LIBPNG_VER_STRING, &file, on_error, on_warning)),
         info_(png_create_info_struct(png_)) {
     if (info_ == nullptr) throw std::bad_alloc();
     png_set_read_fn(png_, &file, [](png_structp png, png_bytep data, size_t size) {

@@ -18,20 +18,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::vector<Array> run_graph_reference(const Graph &graph, const std::vector<Array> &inputs,
-                                       const Scalars &scalars) {
-  std::vector<Array> params;
-  for (const NodeId id : graph.params) {
-    const tw_scalar scalar = scalars.at(params.size());
-    const Array &param = params.emplace_back(graph.nodes[id].type.element, Shape{});
-    with_element_type(param.type(), [&]<typename T>(T) {
-      param.at<T>({}) =
-          is_float(param.type()) ? convert_scalar<T>(scalar.real) : convert_scalar<T>(scalar.integer);
-    });
-  }
-  return evaluate_graph(graph, inputs, params);
-}
-
 // A cached module runs only on this machine, so one instruction set is enough, and compiles in a third of the
 // time.
 std::vector<std::string> compiler_flags(const BuildRequest &request) {
@@ -89,11 +75,24 @@ Pipeline build_on_first_use(const Manifest &manifest, const BuildRequest &reques
 
 }  // namespace
 
+std::vector<Array> parameter_arrays(const Graph &graph, const Scalars &scalars) {
+  std::vector<Array> params;
+  for (const NodeId id : graph.params) {
+    const tw_scalar scalar = scalars.at(params.size());
+    const Array &param = params.emplace_back(graph.nodes[id].type.element, Shape{});
+    with_element_type(param.type(), [&]<typename T>(T) {
+      param.at<T>({}) =
+          is_float(param.type()) ? convert_scalar<T>(scalar.real) : convert_scalar<T>(scalar.integer);
+    });
+  }
+  return params;
+}
+
 Pipeline pipeline_of(const Graph &graph) {
   const auto manifest = std::make_shared<const Manifest>(manifest_of(graph));
   Pipeline pipeline(*manifest,
                     [shared = std::make_shared<const Graph>(graph)](const auto &inputs, const auto &scalars) {
-                      return run_graph_reference(*shared, inputs, scalars);
+                      return evaluate_graph(*shared, inputs, parameter_arrays(*shared, scalars));
                     });
   pipeline.set_builder(
       [manifest](const BuildRequest &request) { return build_on_first_use(*manifest, request); });
@@ -105,7 +104,8 @@ Pipeline load_module_with_reference(const fs::path &path) {
   // Parsed only when it is needed, so that a module with an operator newer than this program still runs.
   if (!pipeline.manifest().graph.empty())
     pipeline.set_reference([text = pipeline.manifest().graph, path](const auto &inputs, const auto &scalars) {
-      return run_graph_reference(parse_ir(text, path), inputs, scalars);
+      const Graph graph = parse_ir(text, path);
+      return evaluate_graph(graph, inputs, parameter_arrays(graph, scalars));
     });
   return pipeline;
 }

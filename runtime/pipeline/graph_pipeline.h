@@ -6,6 +6,9 @@
 
 namespace tilewright {
 
+// The values of the graph's params, as evaluate_graph takes them.
+std::vector<Array> parameter_arrays(const Graph &graph, const Scalars &scalars);
+
 // Has the graph's reference and no kernels yet. Its builder has `halide_compile` make them, or finds them in
 // the module cache.
 Pipeline pipeline_of(const Graph &graph);

@@ -64,7 +64,7 @@ const tw_pipeline &open_module_file(const std::filesystem::path &path) {
   if (library == nullptr) throw Error(std::string("can't load the module: ") + dlerror());
   const auto *table = static_cast<const tw_pipeline *>(dlsym(library, "tw_module"));
   if (table == nullptr) not_a_module("the library does not export tw_module");
-  if (table->version != TW_MODULE_VERSION)
+  if (table->version < 1 || table->version > TW_MODULE_VERSION)
     throw Error("the module's format version is " + std::to_string(table->version) +
                 ", and this program reads version " + std::to_string(TW_MODULE_VERSION));
   return *table;

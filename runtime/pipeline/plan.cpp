@@ -183,13 +183,18 @@ Plan plan_call(const Pipeline &pipeline, const DeviceInfo &device, ImageSize siz
   return plan;
 }
 
+ImageSize image_size(const tw_array &array) {
+  if (array.rank < 2) return {array.rank == 1 ? array.shape[0] : 1, 1};
+  const bool is_planar =
+      array.rank >= 3 && array.shape[array.rank - 3] <= 4 && array.shape[array.rank - 1] > 4;
+  const int row_axis = (array.rank == 4 ? 1 : 0) + (is_planar ? 1 : 0);
+  return {array.shape[row_axis + 1], array.shape[row_axis]};
+}
+
 ImageSize call_size(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
                     const Scalars &parameters) {
-  const tw_array array =
-      inputs.empty() ? pipeline.output_shapes(device, inputs, parameters).front() : inputs.front().view();
-  if (array.rank < 2) return {array.rank == 1 ? array.shape[0] : 1, 1};
-  const int row_axis = array.rank == 4 ? 1 : 0;
-  return {array.shape[row_axis + 1], array.shape[row_axis]};
+  return image_size(inputs.empty() ? pipeline.output_shapes(device, inputs, parameters).front()
+                                   : inputs.front().view());
 }
 
 Settings settings_of(const TargetSpace &space, const Schedule &schedule) {

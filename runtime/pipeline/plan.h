@@ -32,13 +32,16 @@ struct Plan {
 
 // Each knob comes from the first that sets it of: `options.knobs`, the schedule file, the tuning record, the
 // compiled-in schedules. Kernels that are missing, for the target or for a build-time setting, are built if
-// the pipeline has a builder. A plan also serves other inputs of the same types.
+// the pipeline has a builder. A plan also serves other inputs of the same types and size class.
 Plan plan_call(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,
                const Scalars &parameters, const ScheduleOptions &options);
 
 // The same for a device that is not open.
 Plan plan_call(const Pipeline &pipeline, const DeviceInfo &device, ImageSize size,
                const std::vector<Array> &inputs, const Scalars &parameters, const ScheduleOptions &options);
+
+// The sides of an array, whose channels may come first or last.
+ImageSize image_size(const tw_array &array);
 
 // The size that schedules are chosen by: that of the first input, or of the first output if there is none.
 ImageSize call_size(const Pipeline &pipeline, const Device &device, const std::vector<Array> &inputs,

@@ -11,13 +11,6 @@
 namespace tilewright {
 namespace {
 
-// The pixels' logarithm to base 4, rounded up.
-int size_class(ImageSize size) {
-  return static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(size.pixels(), 1) - 1)) +
-                          1) /
-         2;
-}
-
 std::string element_kind(const Array &input) {
   const bool has_channels = input.rank() >= 3 && input.size(input.rank() - 1) <= 4;
   return type_name(input.type()) + " rank " + std::to_string(input.rank()) + " channels " +
@@ -25,6 +18,12 @@ std::string element_kind(const Array &input) {
 }
 
 }  // namespace
+
+int size_class(ImageSize size) {
+  return static_cast<int>(std::bit_width(static_cast<uint64_t>(std::max<int64_t>(size.pixels(), 1) - 1)) +
+                          1) /
+         2;
+}
 
 std::string tuning_key(const Manifest &manifest, const DeviceInfo &device, const std::vector<Array> &inputs,
                        const Scalars &parameters, ImageSize size) {

@@ -5,8 +5,11 @@
 
 namespace tilewright {
 
+// The pixels' logarithm to base 4, rounded up.
+int size_class(ImageSize size);
+
 // Covers the kernels, the target, device and driver, the element types, the channel counts and the size
-// class. Each class holds four times the pixels of the one before.
+// class.
 std::string tuning_key(const Manifest &manifest, const DeviceInfo &device, const std::vector<Array> &inputs,
                        const Scalars &parameters, ImageSize size);
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import signal
 import subprocess
 import sys
 
@@ -188,12 +189,24 @@ def test_everything_listed_has_help(halide_run):
 def test_a_knob_from_the_help_can_be_set_and_names_its_range(halide_run):
     text = halide_run("help", "sobel").stdout
     assert "border=reflect101" in text
-    name, low, high = re.search(r"Knobs for cpu.*\n  (\w+)=\d+ +(\d+) to (\d+)", text).groups()
+    name, low, high = re.search(r"Knobs for cpu.*\n  (\w+) +(\d+) to (\d+)", text).groups()
     result = halide_run("sobel", "step.png", "out.png", "--knob", f"{name}={high}", "--verbose")
     assert f"{name}={high}" in result.stderr
     assert pixels("out.png") == STEP_EDGES
     result = halide_run("sobel", "step.png", "out.png", "--knob", f"{name}={int(high) + 1}", status=2)
     assert f"{low} to {high}" in result.stderr
+
+
+@pytest.mark.parametrize("flags", [["--schedule", ""], ["--knob", "tile_y=4", "--target=reference"]])
+def test_a_schedule_that_cannot_apply_is_refused(halide_run, flags):
+    assert flags[0] in halide_run("sobel", "step.png", "out.png", *flags, status=2).stderr
+
+
+def test_a_first_run_when_the_parent_ignores_its_children(halide_run):
+    halide_run(
+        "box size=2", "step.png", "out.png", preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN)
+    )
+    assert np.shape(pixels("out.png")) == np.shape(STEP_EDGES)
 
 
 def test_version_and_usage(halide_run):
@@ -205,7 +218,7 @@ def test_version_and_usage(halide_run):
 def test_every_flag_is_documented(halide_run, repository):
     manual = (repository / "docs/command-line.md").read_text()
     for flag in re.findall(r"^  (--[\w-]+)", halide_run("--help").stdout, re.MULTILINE):
-        assert flag in manual
+        assert re.search(rf"{flag}(?![\w-])", manual), flag
 
 
 def test_devices_accounts_for_every_kind(halide_run):

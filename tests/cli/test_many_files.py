@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 import os
 import pty
 import subprocess
@@ -146,3 +147,17 @@ def test_a_terminal_shows_progress(halide_run):
     shown = os.read(reader, 4096)
     os.close(reader)
     assert b"1/24 files" in shown
+
+
+def test_each_file_gets_the_schedule_for_its_size(halide_run):
+    Image.new("L", (900, 900)).save("large.png")
+    entries = [
+        {"target": "cpu", "size": [side, side], "knobs": {"tile_y": rows}}
+        for side, rows in [(40, 3), (900, 7)]
+    ]
+    Path("s.json").write_text(json.dumps({"version": 1, "pipeline": "sobel", "schedules": entries}))
+    log = halide_run(
+        "sobel", "in/p00.png", "large.png", "--out-dir=out", "--schedule=s.json", "--verbose"
+    ).stderr
+    assert "tile_y=3 " in log
+    assert "tile_y=7 " in log

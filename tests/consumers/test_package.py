@@ -179,6 +179,11 @@ def test_the_c_example_builds_and_rebuilds_just_what_was_edited(prefix, tmp_path
         assert re.findall(r"Compiling the pipeline (\w+)", project.build()) == ["edges"]
         assert run(project.binary / "find_edges", "cpu").stdout == f"{pixels} edge pixels\n"
 
+    project.edit("edges.schedule.json", "[ ]", '[{"target": "cpu", "knobs": {"mask.tile_y": 999}}]')
+    assert "1 to 256" in run(project.cmake, "--build", project.binary, status=1).stdout
+    project.edit("CMakeLists.txt", "GRAPH gray", "GRAPH gray KNOBS a=1..2")
+    assert "KNOBS is only for a GENERATOR" in project.configure(status=1).stderr
+
 
 def test_the_opencv_example_links_a_generator_and_a_built_in(prefix, tmp_path, setting):
     project = Project("opencv", tmp_path, setting)

@@ -51,6 +51,15 @@ TEST_P(Generated, RunsOnHostArraysOfAnySize) {
   }
 }
 
+TEST_P(Generated, ReadsOneHostRowRepeated) {
+  const Array row = patterned({1, 40}), result(TW_U8, {20, 40});
+  tw_array view = row.view();
+  view.shape[0] = 20;
+  view.strides[0] = 0;
+  device().check(staged(device().context(), &view, &result.view()));
+  EXPECT_EQ(numbers(result), expected_staged(Array(view, nullptr)));
+}
+
 TEST_P(Generated, WritesOnlyARegionOfHostAndDeviceArrays) {
   const Array image = patterned({75, 310}), on_host = patterned({80, 333});
   const Array on_device = upload(on_host), expected = patterned({80, 333});

@@ -29,7 +29,9 @@ TEST(Csv, ReadsOneTableHoweverItIsSaved) {
            "1.5,-2\r30,400\r",
            "\xef\xbb\xbf"
            "1.5,-2\n30,400\n",
-           "\n1.5 , -2\n\n,,\n 30,400 \n\n",
+           ",,\n1.5 , -2\n\n 30,400 \n,,\n\n",
+           "1.5,-2\n# the 5\" disk, or \"that\n#Units: m/s\n30,400\n",
+           "size 5\",b\n1.5,-2\n30,400\n",
            "1.5;-2\n30;400\n",
            "1,5;-2\n30;400\n",
            "1.5\t-2\n30\t400\n",
@@ -83,6 +85,10 @@ TEST(Csv, RefusesWhatItWouldHaveToGuess) {
       {"\"1,234.5\",1\n", "'1,234.5' is not a number"},
       {"price\n1,5\n2,5\n", "may be a decimal comma"},
       {"height\nabout 1.5\n2\n", "line 2: 'about 1.5' is not a number"},
+      {"a\n1\n\"\"\n3\n", "line 3 has only empty cells"},
+      {"1,2\n,\n5,6\n", "line 2 has only empty cells"},
+      {"#VALUE!,#VALUE!\n2,3\n", "line 1, column 1: '#VALUE!'"},
+      {"price\n1 234\n2 500\n", "its spaces may group thousands"},
       {"a,b\n", "no row of numbers"},
       {"1,2\nTotal,3\n", "'Total' is not a number"},
   };

@@ -74,6 +74,13 @@ def noise(shape, dtype=np.uint8):
     return np.random.default_rng(7).integers(0, np.iinfo(dtype).max, shape, dtype, endpoint=True)
 
 
+def test_damaged_transparency_is_not_dropped(halide_run, tmp_path):
+    path = tmp_path / "clear.png"
+    Image.new("RGB", (2, 1)).save(path, transparency=(1, 2, 3))
+    path.write_bytes(path.read_bytes().replace(b"tRNS\0\1", b"tRNS\0\2"))
+    assert "tRNS: CRC error" in halide_run("copy", path, tmp_path / "out.npy", status=1).stderr
+
+
 def test_valid_pngsuite_files(load, data):
     paths = [path for path in sorted((data / "pngsuite").glob("*.png")) if not path.name.startswith("x")]
     assert len(paths) == 161

@@ -48,18 +48,19 @@ struct Recording {
 
 class Recorded : public testing::TestWithParam<const char *> {};
 
-TEST_P(Recorded, TheSearchComesWithinFivePercentInTheDefaultBudget) {
+// The default budget covers most of these spaces whole, so the search gets at most half of the candidates.
+TEST_P(Recorded, TheSearchComesWithinFivePercent) {
   const Recording recording(GetParam());
   const Space space(recording.target, recording.start);
   ASSERT_EQ(space.size(), recording.milliseconds.size());
   double best = INFINITY;
   for (const auto &[point, time] : recording.milliseconds) best = std::min(best, time);
 
+  const size_t trials = std::min(recording.trials_in_budget, std::max<size_t>(space.size() / 2, 10));
   for (uint32_t seed = 1; seed <= 20; ++seed) {
     Search search(space, seed);
     double found = INFINITY;
-    for (auto point = search.next(); point && search.tried() < recording.trials_in_budget;
-         point = search.next()) {
+    for (auto point = search.next(); point && search.tried() < trials; point = search.next()) {
       const double time = recording.time(space.schedule(*point));
       search.record(*point, time);
       found = std::min(found, time);

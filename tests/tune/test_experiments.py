@@ -199,3 +199,22 @@ def test_tune_compiles_more_variants_of_a_graph(halide_run, picture, own_cache, 
     assert "from the tuning record" in run.stderr
     assert all(f"{name}={value}" in run.stderr for name, value in result["knobs"].items())
     np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), cv2.dilate(cv2.blur(picture, (3, 3)), None))
+
+
+def test_a_search_from_a_schedule_file_stores_no_record_and_keeps_its_comments(
+    halide_run, own_cache, tmp_path
+):
+    path = tmp_path / "mine.json"
+    text = '{"version": 1, "pipeline": "sobel", "schedules": [{"target": "cpu", "knobs": {"tile_y": 1}}]} // mine'
+    path.write_text(text)
+    tune = ["tune", "sobel", "--size=64x64", "--budget=0.01", "--json"]
+    assert results(halide_run(*tune, f"--schedule={path}"))[0]["record"] is None
+    assert "has comments" in halide_run(*tune, f"--save={path}", status=1).stderr
+    assert path.read_text() == text
+
+
+def test_the_size_of_planes_whose_channels_come_first(halide_run, tmp_path):
+    (tmp_path / "planes.tw").write_text("input x: f32[3, h, w]\noutput y = x * 2")
+    (result,) = results(halide_run("bench", tmp_path / "planes.tw", "--size=64x48", "--target=cpu", "--json"))
+    assert result["size"] == [64, 48]
+    assert result["gb_per_s"] * result["kernel_ms"] * 1e6 == pytest.approx(2 * 3 * 64 * 48 * 4)

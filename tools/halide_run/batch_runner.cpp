@@ -2,6 +2,8 @@
 
 #include <iostream>
 
+#include "runtime/pipeline/tuning_record.h"
+
 namespace tilewright {
 
 BatchRunner::BatchRunner(const PipelineSource &source, const CommandLine &line, int threads_per_call)
@@ -28,7 +30,8 @@ const Call &BatchRunner::call_for(const std::vector<Array> &inputs) {
   const std::vector<std::string> types = input_types_of(inputs);
   if (refusals_.contains(types)) throw Error(refusals_.at(types));
   try {
-    const auto [entry, is_new] = calls_.try_emplace(types, source_, line_, device_, inputs);
+    const auto [entry, is_new] = calls_.try_emplace({types, size_class(image_size(inputs.front().view()))},
+                                                    source_, line_, device_, inputs);
     if (is_new && line_.verbose) std::cerr << entry->second.describe(device_);
     return entry->second;
   } catch (const Error &error) {

@@ -25,8 +25,8 @@ class BatchRunner {
   const int threads_per_call_;
   const Device device_;
 
-  std::mutex mutex_;                                    // for calls on `device_`, and for the maps
-  std::map<std::vector<std::string>, Call> calls_;      // by the inputs' types
+  std::mutex mutex_;  // for calls on `device_`, and for the maps
+  std::map<std::pair<std::vector<std::string>, int>, Call> calls_;  // by the inputs' types and size class
   std::map<std::vector<std::string>, Error> refusals_;  // so that a failed compilation is tried once
   std::map<std::thread::id, Device> cpus_;
 };

@@ -20,6 +20,8 @@ Call::Call(const PipelineSource &source, const CommandLine &line, const Device &
     : Call(source.open(input_types_of(inputs), line.parameters)) {
   if (line.targets.front() != "reference" && !source.is_copy())
     plan_ = plan_call(pipeline_, device, inputs, parameters_, line.schedule);
+  else if (!line.schedule.knobs.empty() || !line.schedule.file.empty())
+    fail_usage("--knob and --schedule apply to neither the reference nor copy");
   else if (!pipeline_.reference())
     throw Error(source.name() + " was built from a generator, so it has no reference", Failure::unavailable);
 }

@@ -168,6 +168,7 @@ class Parser {
     for (const CLI::Option *flag : app_.get_options()) {
       const auto commands = commands_by_heading_.find(flag->get_group());
       if (flag->count() == 0 || commands == commands_by_heading_.end()) continue;
+      if (std::ranges::count(flag->results(), "") > 0) fail_usage(flag->get_name() + " is empty");
       if (commands->second.contains(line_.command)) continue;
       const std::string command = line_.command == Command::run        ? "a single run"
                                   : line_.command == Command::run_many ? "a run on many files"

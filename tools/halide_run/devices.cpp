@@ -24,7 +24,7 @@ void print_json() {
                          {"max_group_size", device.max_group_size},
                          {"has_doubles", device.has_doubles}});
   }
-  const Json all = {{"devices", devices}, {"missing", missing}};
+  const Json all = {{"version", 1}, {"devices", devices}, {"missing", missing}};
   std::cout << all.dump(2, ' ', false, Json::error_handler_t::replace) << '\n';
 }
 

@@ -73,11 +73,9 @@ Rows parameter_rows(const std::vector<Parameter> &parameters) {
 Rows knob_rows(const TargetSpace &space) {
   Rows rows;
   for (const Knob &knob : space.knobs)
-    rows.emplace_back(knob.name + "=" + std::to_string(knob.default_value),
-                      std::to_string(knob.min) + " to " + std::to_string(knob.max));
+    rows.emplace_back(knob.name, std::to_string(knob.min) + " to " + std::to_string(knob.max));
   for (size_t i = 0; i < space.variants.size(); ++i)
-    if (!space.variants[i].empty())
-      rows.emplace_back(i == 0 ? "default variant" : "variant", describe(space.variants[i]));
+    if (!space.variants[i].empty()) rows.emplace_back("variant", describe(space.variants[i]));
   return rows;
 }
 

@@ -17,7 +17,7 @@ std::string names_of(const std::vector<Port> &ports) {
   return ports.empty() ? "none" : join(names);
 }
 
-// Floats may round; an integer type must hold the number exactly.
+// Floats may round, but not overflow; an integer type must hold the number exactly.
 template <typename T>
 bool holds(double number) {
   if constexpr (std::is_integral_v<T>) {
@@ -26,7 +26,7 @@ bool holds(double number) {
            number >= static_cast<double>(std::numeric_limits<T>::min()) &&
            number <= static_cast<double>(std::numeric_limits<T>::max());
   } else {
-    return true;
+    return !std::isfinite(number) || std::isfinite(static_cast<double>(static_cast<T>(number)));
   }
 }
 

@@ -13,12 +13,6 @@ using namespace Halide;
 using Internal::ArgInfoDirection;
 using Internal::ArgInfoKind;
 
-std::vector<Internal::Function> output_functions(const Pipeline &pipeline) {
-  std::vector<Internal::Function> functions;
-  for (const Func &output : pipeline.outputs()) functions.push_back(output.function());
-  return functions;
-}
-
 // An f64 parameter that is narrowed at once doesn't count: Halide does that on the host.
 bool computes_in_f64(const Pipeline &pipeline) {
   class Finder : public Internal::IRGraphVisitor {
@@ -30,7 +24,7 @@ bool computes_in_f64(const Pipeline &pipeline) {
     }
     bool found = false;
   } finder;
-  for (const auto &[name, function] : Internal::build_environment(output_functions(pipeline))) {
+  for (const auto &[name, function] : intrinsic::functions_of(pipeline)) {
     finder.found |= std::ranges::count(function.output_types(), Float(64)) > 0;
     function.accept(&finder);
   }

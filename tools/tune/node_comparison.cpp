@@ -37,19 +37,6 @@ std::map<NodeId, Array> values_on_device(Graph graph, const Workload &workload, 
   return values;
 }
 
-std::vector<Array> parameter_arrays(const Graph &graph, const Scalars &parameters) {
-  std::vector<Array> arrays;
-  for (size_t index = 0; index < graph.params.size(); ++index) {
-    const Array &array = arrays.emplace_back(graph.nodes[graph.params[index]].type.element, Shape{});
-    with_element_type(array.type(), [&](auto zero) {
-      using T = decltype(zero);
-      const tw_scalar value = parameters.at(index);
-      *array.data<T>() = is_float(array.type()) ? static_cast<T>(value.real) : static_cast<T>(value.integer);
-    });
-  }
-  return arrays;
-}
-
 Tolerance tolerance_of(const Node &node) {
   return is_float(node.type.element) ? node.op->target_tolerance : Tolerance{};
 }

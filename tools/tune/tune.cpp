@@ -10,6 +10,7 @@
 #include "runtime/array/error.h"
 #include "runtime/io/atomic_file.h"
 #include "runtime/pipeline/fingerprint.h"
+#include "runtime/pipeline/json.h"
 #include "runtime/pipeline/schedule_file.h"
 #include "runtime/pipeline/tuning_record.h"
 #include "tools/tune/device_probe.h"
@@ -48,6 +49,8 @@ ScheduleFile existing_schedules(const fs::path &path, const std::string &pipelin
   ScheduleFile file = read_schedule_file(path);
   if (file.pipeline != pipeline)
     throw Error(path.string() + " holds the schedules of " + file.pipeline + ", not of " + pipeline);
+  if (!Json::accept(read_file(path)))
+    throw Error(path.string() + " has comments, which --save would lose; name another file");
   return file;
 }
 
@@ -106,12 +109,12 @@ class DeviceTuner {
     return tuning;
   }
 
-  // A search with fixed knobs never met the true default, so its winner is not for later runs to pick up.
+  // A search with fixed knobs or another start never met the true default, so later runs must not pick it up.
   void store(Tuning &tuning, const fs::path &save) const {
     if (!tuning.winner) return;
     ScheduleEntry entry{target_, device_.name, size_.width, size_.height, tuning.winner->knobs};
     if (!save.empty()) save_schedule(save, manifest().name, entry);
-    if (!options_.knobs.empty()) return;
+    if (!options_.knobs.empty() || !options_.file.empty()) return;
     Settings defaults = settings_of(manifest().targets.at(target_),
                                     plan(workload_.pipeline, {.use_tuning_records = false}).schedule);
     entry.knobs.merge(defaults);
@@ -183,7 +186,7 @@ void print_summary(const std::string &pipeline, const Tuning &tuning, std::ostre
   out << align_columns(rows) << "  " << describe_verdict(tuning) << '\n';
   if (!tuning.record.empty()) out << "  Later runs will use " << tuning.record.string() << '\n';
   if (tuning.record.empty() && tuning.winner)
-    out << "  With knobs held fixed, no record is stored; --save keeps the result.\n";
+    out << "  With --knob or --schedule, no record is stored; --save keeps the result.\n";
   out.flush();
 }
 

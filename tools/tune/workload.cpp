@@ -20,6 +20,8 @@ Shape random_input_shape(const Port &port, ImageSize size) {
                                                       {size.height, size.width, default_channels},
                                                       {1, size.height, size.width, default_channels}};
   Shape shape = by_rank.at(port.shape.size());
+  if (shape.size() >= 3 && parse_integer(port.shape.end()[-3]) && !parse_integer(port.shape.back()))
+    std::rotate(shape.end() - 3, shape.end() - 1, shape.end());  // the channels come first
   for (size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = parse_integer(port.shape[axis]).value_or(shape[axis]);
   return shape;
@@ -65,8 +67,6 @@ Settings with_output_size(const Manifest &manifest, Settings given, ImageSize si
   if (has("width") && has("height")) {
     set("width", size.width);
     set("height", size.height);
-  } else if (has("pixels") && size.width == size.height) {
-    set("pixels", size.width);
   } else {
     throw Error(
         manifest.name + " has no input and no width and height, so --size doesn't apply; set its parameters",
