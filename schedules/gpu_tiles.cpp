@@ -40,7 +40,11 @@ void launch_grid(Func output, const Axes &axes, const GpuTile &tile, const Threa
   if (axes.large.size() == 1) return;
   Expr count = pieces(pieces(axes.large_sizes[1], tile.rows), tile.block_y);
   for (size_t axis = 2; axis < axes.large.size(); ++axis) {
-    output.fuse(loops.block_y, axes.large[axis], loops.block_y);
+    // As the outer part, an axis of constant size gets bounds so loose that the call is refused.
+    if (Internal::is_const(axes.large_sizes[axis]))
+      output.fuse(axes.large[axis], loops.block_y, loops.block_y);
+    else
+      output.fuse(loops.block_y, axes.large[axis], loops.block_y);
     count *= axes.large_sizes[axis];
   }
   output.split(loops.block_y, loops.block_z, loops.block_y, min(count, grid_limit), TailStrategy::GuardWithIf)

@@ -159,6 +159,12 @@ def test_constant_sizes_below_a_threads_tile(check):
     check({"a": a}, expected)
 
 
+def test_a_batch_of_constant_size(run_graph, target_flag):
+    a = np.random.default_rng(0).integers(0, 256, (5, 19, 7, 3), np.uint8)
+    (result,) = run_graph("input a: u8[5, h, w, 3]\noutput b = a // 2", [a], target_flag)
+    np.testing.assert_array_equal(result, a // 2)
+
+
 def test_a_name_changes_no_result(run_graph, target_flag):
     a = np.random.default_rng(0).integers(0, 256, (15, 67, 3), np.uint8)
     text = "input a\noutput forked = warp_affine(a, [[1, 0, 2], [0, 1, 0]])\noutput tw_vector_x = flip(a)"
