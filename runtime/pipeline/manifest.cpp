@@ -149,6 +149,11 @@ std::string to_json(const Manifest &manifest) {
                      {"graph", manifest.graph}});
 }
 
+bool Port::has_channels_first() const {
+  return shape.size() >= 3 && parse_integer(shape[shape.size() - 3]).value_or(5) <= 4 &&
+         !parse_integer(shape.back());
+}
+
 Manifest parse_manifest(const std::string &json) {
   try {
     return read_manifest(parse_versioned_json(json, manifest_version));

@@ -47,8 +47,10 @@ static void *caller(void *slot) {
   pthread_barrier_wait(&start);
   int result = open_context(&context);
   pthread_barrier_wait(&start);
+  /* The heights round up to one size of grid: PoCL 3.1 can abort while it runs a kernel on two sizes at once.
+   */
   for (int round = 0; round < 50 && result == 0; ++round)
-    result = call(context, 130 + number, 1 + round, number * 100 + round);
+    result = call(context, 129 + number, 1 + round, number * 100 + round);
   tw_context_destroy(context);
   *(int *)slot = result;
   return NULL;

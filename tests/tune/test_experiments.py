@@ -205,7 +205,7 @@ def test_a_search_from_a_schedule_file_stores_no_record_and_keeps_its_comments(
     halide_run, own_cache, tmp_path
 ):
     path = tmp_path / "mine.json"
-    text = '{"version": 1, "pipeline": "sobel", "schedules": [{"target": "cpu", "knobs": {"tile_y": 1}}]} // mine'
+    text = '{"version": 1, "pipeline": "sobel", "schedules": [{"target": "cpu", "knobs": {}}]} // mine'
     path.write_text(text)
     tune = ["tune", "sobel", "--size=64x64", "--budget=0.01", "--json"]
     assert results(halide_run(*tune, f"--schedule={path}"))[0]["record"] is None

@@ -74,8 +74,8 @@ Rows knob_rows(const TargetSpace &space) {
   Rows rows;
   for (const Knob &knob : space.knobs)
     rows.emplace_back(knob.name, std::to_string(knob.min) + " to " + std::to_string(knob.max));
-  for (size_t i = 0; i < space.variants.size(); ++i)
-    if (!space.variants[i].empty()) rows.emplace_back("variant", describe(space.variants[i]));
+  for (const Settings &variant : space.variants)
+    if (!variant.empty()) rows.emplace_back("variant", describe(variant));
   return rows;
 }
 

@@ -12,7 +12,8 @@ namespace {
 // With no file to give its inputs a type, graph text is tried on colour pictures and on grey ones. A job, or
 // a chain that starts by making its input grey, is meant for colour.
 PipelineSource::Opened open_for_random_inputs(const PipelineSource &source, const CommandLine &line) {
-  if (!source.is_graph_text() || !line.input_types.empty())
+  if (!source.is_graph_text() || !line.input_types.empty() ||
+      std::ranges::any_of(source.inputs(), &Port::has_channels_first))
     return source.open(line.input_types, line.parameters);
   const auto open_with = [&](bool colour) {
     const Array picture(TW_U8, colour ? Shape{8, 8, 3} : Shape{8, 8});

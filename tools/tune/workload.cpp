@@ -20,8 +20,7 @@ Shape random_input_shape(const Port &port, ImageSize size) {
                                                       {size.height, size.width, default_channels},
                                                       {1, size.height, size.width, default_channels}};
   Shape shape = by_rank.at(port.shape.size());
-  if (shape.size() >= 3 && parse_integer(port.shape.end()[-3]) && !parse_integer(port.shape.back()))
-    std::rotate(shape.end() - 3, shape.end() - 1, shape.end());  // the channels come first
+  if (port.has_channels_first()) std::rotate(shape.end() - 3, shape.end() - 1, shape.end());
   for (size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = parse_integer(port.shape[axis]).value_or(shape[axis]);
   return shape;
