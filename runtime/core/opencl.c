@@ -6,27 +6,16 @@
 
 typedef struct opencl_state {
   void *device, *context, *queue;
-  bool timing;
-  void *first_event, *last_event; /* of the commands since the timer started */
+  void *timer_start; /* an event, while the timer runs */
 } opencl_state;
 
 static opencl_state *state_of(const tw_context *context) {
   return context->state;
 }
 
-static void release_events(opencl_state *state) {
-  if (state->first_event) tw_cl.clReleaseEvent(state->first_event);
-  if (state->last_event) tw_cl.clReleaseEvent(state->last_event);
-  state->first_event = state->last_event = NULL;
-}
-
-/* Where the next command puts its event, or null if the timer is off. */
-static void **next_event(opencl_state *state) {
-  if (!state->timing) return NULL;
-  if (!state->first_event) return &state->first_event;
-  if (state->last_event) tw_cl.clReleaseEvent(state->last_event);
-  state->last_event = NULL;
-  return &state->last_event;
+static void release_timer(opencl_state *state) {
+  if (state->timer_start) tw_cl.clReleaseEvent(state->timer_start);
+  state->timer_start = NULL;
 }
 
 static void read_group_extents(tw_context *context) {
@@ -67,7 +56,7 @@ static void close_device(tw_context *context) {
   opencl_state *state = state_of(context);
   tw_cl.clFinish(state->queue);
   tw_clear_device(context);
-  release_events(state);
+  release_timer(state);
   release_queue(state);
   free(state);
 }
@@ -89,7 +78,7 @@ tw_status tw_context_set_opencl_queue(tw_context *context, void *queue) {
   tw_cl.clRetainContext(next.context);
   tw_cl.clFinish(state->queue);
   if (next.context != state->context || next.device != state->device) tw_clear_device(context);
-  release_events(state);
+  release_timer(state);
   release_queue(state);
   *state = next;
   tw_opencl_describe_device(state->device, &context->info);
@@ -101,26 +90,30 @@ static tw_status synchronize(tw_context *context) {
   return tw_opencl_check(context, tw_cl.clFinish(state_of(context)->queue), "finish its work");
 }
 
+/* The timer runs between two markers. An event for each command would make NVIDIA's kernels slower. */
 static tw_status start_timer(tw_context *context) {
-  release_events(state_of(context));
-  state_of(context)->timing = true;
-  return TW_OK;
+  opencl_state *state = state_of(context);
+  release_timer(state);
+  return tw_opencl_check(context,
+                         tw_cl.clEnqueueMarkerWithWaitList(state->queue, 0, NULL, &state->timer_start),
+                         "time its work");
 }
 
-/* From the start of the first command to the end of the last. */
+static int read_end_time(void *event, uint64_t *nanoseconds) {
+  return tw_cl.clGetEventProfilingInfo(event, CL_PROFILING_COMMAND_END, sizeof *nanoseconds, nanoseconds,
+                                       NULL);
+}
+
 static tw_status stop_timer(tw_context *context, double *milliseconds) {
   opencl_state *state = state_of(context);
   uint64_t start = 0, end = 0;
-  int result = tw_cl.clFinish(state->queue);
-  if (result == 0 && state->first_event) {
-    void *last = state->last_event ? state->last_event : state->first_event;
-    result = tw_cl.clGetEventProfilingInfo(state->first_event, CL_PROFILING_COMMAND_START, sizeof start,
-                                           &start, NULL);
-    if (result == 0)
-      result = tw_cl.clGetEventProfilingInfo(last, CL_PROFILING_COMMAND_END, sizeof end, &end, NULL);
-  }
-  release_events(state);
-  state->timing = false;
+  void *stop = NULL;
+  int result = tw_cl.clEnqueueMarkerWithWaitList(state->queue, 0, NULL, &stop);
+  if (result == 0) result = tw_cl.clFinish(state->queue);
+  if (result == 0) result = read_end_time(state->timer_start, &start);
+  if (result == 0) result = read_end_time(stop, &end);
+  if (stop) tw_cl.clReleaseEvent(stop);
+  release_timer(state);
   *milliseconds = (double)(end - start) / 1e6;
   return tw_opencl_check(context, result, "time its work");
 }
@@ -187,31 +180,28 @@ static tw_status check_memory(tw_context *context, const char *name, void *memor
 
 static int copy_run(opencl_state *state, tw_rows from, tw_rows to, size_t bytes) {
   const size_t source = (size_t)from.offset, destination = (size_t)to.offset;
-  void **event = next_event(state);
   if (from.on_host)
     return tw_cl.clEnqueueWriteBuffer(state->queue, to.memory, 0, destination, bytes,
-                                      (char *)from.memory + from.offset, 0, NULL, event);
+                                      (char *)from.memory + from.offset, 0, NULL, NULL);
   if (to.on_host)
     return tw_cl.clEnqueueReadBuffer(state->queue, from.memory, 0, source, bytes,
-                                     (char *)to.memory + to.offset, 0, NULL, event);
+                                     (char *)to.memory + to.offset, 0, NULL, NULL);
   return tw_cl.clEnqueueCopyBuffer(state->queue, from.memory, to.memory, source, destination, bytes, 0, NULL,
-                                   event);
+                                   NULL);
 }
 
 static int copy_rectangle(opencl_state *state, tw_rows from, tw_rows to, const size_t region[3]) {
   const size_t from_pitch = (size_t)from.pitch, to_pitch = (size_t)to.pitch, corner[3] = {0, 0, 0};
   const size_t source[3] = {(size_t)from.offset % from_pitch, (size_t)from.offset / from_pitch, 0};
   const size_t destination[3] = {(size_t)to.offset % to_pitch, (size_t)to.offset / to_pitch, 0};
-  void **event = next_event(state);
   if (from.on_host)
     return tw_cl.clEnqueueWriteBufferRect(state->queue, to.memory, 0, destination, corner, region, to_pitch,
-                                          0, from_pitch, 0, (char *)from.memory + from.offset, 0, NULL,
-                                          event);
+                                          0, from_pitch, 0, (char *)from.memory + from.offset, 0, NULL, NULL);
   if (to.on_host)
     return tw_cl.clEnqueueReadBufferRect(state->queue, from.memory, 0, source, corner, region, from_pitch, 0,
-                                         to_pitch, 0, (char *)to.memory + to.offset, 0, NULL, event);
+                                         to_pitch, 0, (char *)to.memory + to.offset, 0, NULL, NULL);
   return tw_cl.clEnqueueCopyBufferRect(state->queue, from.memory, to.memory, source, destination, region,
-                                       from_pitch, 0, to_pitch, 0, 0, NULL, event);
+                                       from_pitch, 0, to_pitch, 0, 0, NULL, NULL);
 }
 
 static tw_status copy_rows(tw_context *context, tw_rows from, tw_rows to, int64_t width, int64_t height) {
@@ -275,8 +265,8 @@ static tw_status launch(tw_context *context, tw_cached *kernel, tw_launch *reque
   }
   int result = set_arguments(kernel->handle, request);
   if (result == 0)
-    result = tw_cl.clEnqueueNDRangeKernel(state->queue, kernel->handle, 3, NULL, global, local, 0, NULL,
-                                          next_event(state));
+    result =
+        tw_cl.clEnqueueNDRangeKernel(state->queue, kernel->handle, 3, NULL, global, local, 0, NULL, NULL);
   request->too_large = result == CL_INVALID_WORK_GROUP_SIZE || result == CL_INVALID_WORK_ITEM_SIZE ||
                        result == CL_OUT_OF_RESOURCES;
   if (!request->too_large) return tw_opencl_check(context, result, "launch a kernel");

@@ -36,7 +36,6 @@ enum {
   CL_MEM_CONTEXT = 0x1106,
   CL_PROGRAM_BUILD_LOG = 0x1183,
   CL_KERNEL_LOCAL_MEM_SIZE = 0x11B2,
-  CL_PROFILING_COMMAND_START = 0x1282,
   CL_PROFILING_COMMAND_END = 0x1283,
   /* Flags */
   CL_DEVICE_TYPE_GPU = 1 << 2,
@@ -90,6 +89,7 @@ enum {
   X(int, clReleaseKernel, (void *)) \
   X(int, clEnqueueNDRangeKernel, (void *, void *, unsigned, const size_t *, const size_t *, const size_t *, \
                                   TW_CL_EVENTS)) \
+  X(int, clEnqueueMarkerWithWaitList, (void *, TW_CL_EVENTS)) \
   X(int, clGetEventProfilingInfo, (void *, TW_CL_QUERY)) \
   X(int, clReleaseEvent, (void *))
 /* clang-format on */
