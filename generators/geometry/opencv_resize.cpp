@@ -218,7 +218,13 @@ Axis area_axis(const Scaling &scaling, const AreaMode &mode, Type type, Stages &
                       f32(stored_weight(linear_weight(straddled(scaling, i[1]).fraction, i[0]), type)));
       },
       Role::table);
-  return {scaling.from, scaling.to, taps, first, weights, 1};
+  // A GPU thread computes the rows of its tile that lie past the result too. Their first taps become
+  // addresses unchecked, so they must come from entries that were written.
+  const Expr last = scaling.to - 1;
+  const Field written = define("first_written", {scaling.to}, [&](const std::vector<Expr> &i) {
+    return reach(first.at({min(i[0], last)}), {first.at({0}), first.at({last})});
+  });
+  return {scaling.from, scaling.to, taps, scaling.across ? first : written, weights, 1};
 }
 
 Expr area_down(const Taps &taps, const Field &image, const Scaling &x, const Scaling &y,

@@ -159,6 +159,13 @@ def test_constant_sizes_below_a_threads_tile(check):
     check({"a": a}, expected)
 
 
+def test_rows_past_the_result_take_no_address_from_unwritten_memory(check, monkeypatch):
+    monkeypatch.setenv("MALLOC_PERTURB_", "90")  # glibc then fills fresh memory, PoCL's too, with 0xA5
+    a = integers("u8", 0)
+    small = cv2.resize(a, (9, 5), interpolation=cv2.INTER_AREA)
+    check({"a": a}, {"resize(a, width = 9, height = h - 2, filter = area)": small})
+
+
 def test_a_batch_of_constant_size(run_graph, target_flag):
     a = np.random.default_rng(0).integers(0, 256, (5, 19, 7, 3), np.uint8)
     (result,) = run_graph("input a: u8[5, h, w, 3]\noutput b = a // 2", [a], target_flag)

@@ -22,7 +22,9 @@ def each_of(suites):
 
 
 @pytest.fixture
-def check(suite, halide_run, tmp_path):
+def check(suite, halide_run, tmp_path, monkeypatch):
+    monkeypatch.setenv("MALLOC_PERTURB_", "90")  # so that a read of unwritten memory finds no zeros
+
     def run(target, make_image, sizes):
         faults = [
             fault for size in sizes for fault in suite.faults(halide_run, target, tmp_path, make_image, size)
