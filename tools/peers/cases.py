@@ -163,6 +163,7 @@ OPERATORS = [
     *(operator(name, f"{name}(a, size = 3)", "grey") for name in ("open", "close", "tophat")),
     operator("adaptive_threshold", "adaptive_threshold(a)", "grey"),
     operator("sauvola", "sauvola(a)", "grey"),
+    operator("harris", "harris(a)", "grey"),
     operator("unsharp", "unsharp(a)", "rgb"),
     operator("clahe", "clahe(a, clip = 2, tiles = 8)", "grey"),
     *(
