@@ -45,7 +45,9 @@ std::string_view take_until(std::string_view &text, std::string_view delimiters,
 
 // A spreadsheet's failed cell is neither a comment nor a heading.
 bool starts_with_failure(std::string_view text) {
-  constexpr std::array failures = {"#N/A", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!"};
+  constexpr std::array failures = {"#N/A",      "#DIV/0!",   "#VALUE!", "#REF!",     "#NAME?",
+                                   "#NUM!",     "#NULL!",    "#SPILL!", "#CALC!",    "#FIELD!",
+                                   "#BLOCKED!", "#CONNECT!", "#BUSY!",  "#UNKNOWN!", "#ERROR!"};
   return std::ranges::any_of(failures, [&](const char *failure) { return text.starts_with(failure); });
 }
 

@@ -253,8 +253,8 @@ PEERS: dict[str, list[Peer]] = {
     "crops": [opencv(crops, FLOATS, "OpenCV and NumPy")],
     "binarize": [opencv(binarize)],
     "sharpness": [opencv(sharpness, FLOATS)],
-    # Rounding decides between neighbours whose responses are about equal.
     "harris": [opencv(lambda cv, image: cv.cornerHarris(image, 3, 3, 0.04), Within(1e-7, relative=1e-5))],
+    # Rounding decides between neighbours whose responses are about equal.
     "corners": [opencv(corners, Within(share=1e-5))],
     "motion": [opencv(motion, BY_ONE)],
     "segment": [opencv(segment)],
