@@ -43,12 +43,10 @@ std::string_view take_until(std::string_view &text, std::string_view delimiters,
   return taken;
 }
 
-// A spreadsheet's failed cell is neither a comment nor a heading.
+// A spreadsheet's failed cell, such as #N/A or #WERT!, is neither a comment nor a heading.
 bool starts_with_failure(std::string_view text) {
-  constexpr std::array failures = {"#N/A",      "#DIV/0!",   "#VALUE!", "#REF!",     "#NAME?",
-                                   "#NUM!",     "#NULL!",    "#SPILL!", "#CALC!",    "#FIELD!",
-                                   "#BLOCKED!", "#CONNECT!", "#BUSY!",  "#UNKNOWN!", "#ERROR!"};
-  return std::ranges::any_of(failures, [&](const char *failure) { return text.starts_with(failure); });
+  if (text.size() < 2 || text[0] != '#' || std::isupper(text[1] & 255) == 0) return false;
+  return text.substr(0, text.find_first_of(",;|\t \r\n")).find_first_of("/!?") != npos;
 }
 
 // Calls `visit(line, its number)` for all but comments and blank lines.
@@ -113,7 +111,7 @@ bool could_be_grouped(std::string_view cell, size_t mark) {
 
 // A name, as opposed to a mistyped number or a word for a missing one, which must not be skipped as a header.
 bool is_name(std::string_view cell) {
-  constexpr std::array missing = {"na", "n/a", "null", "none", "true", "false"};
+  constexpr std::array missing = {"na", "n/a", "#n/a", "null", "none", "true", "false"};
   const std::string text(cell);
   const auto is_missing = [&](const char *word) { return strcasecmp(word, text.c_str()) == 0; };
   const auto letters =

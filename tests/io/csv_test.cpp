@@ -89,6 +89,7 @@ TEST(Csv, RefusesWhatItWouldHaveToGuess) {
       {"1,2\n,\n5,6\n", "line 2 has only empty cells"},
       {"#VALUE!,#VALUE!\n2,3\n", "line 1, column 1: '#VALUE!'"},
       {"1,2\n#SPILL!,4\n", "line 2, column 1: '#SPILL!'"},
+      {"1;2\n#WERT!;4\n", "line 2, column 1: '#WERT!'"},
       {"price\n1 234\n2 500\n", "its spaces may group thousands"},
       {"a,b\n", "no row of numbers"},
       {"1,2\nTotal,3\n", "'Total' is not a number"},
