@@ -107,7 +107,6 @@ tw_status tw_context_create(const char *target, tw_context **context) {
   *context = created;
   if (!created) return TW_OUT_OF_MEMORY;
   created->head.services = tw_core_services();
-  created->head.cpu_level = tw_detect_cpu_level();
   created->threads = tw_usable_cpus();
   pthread_mutex_init(&created->device_lock, NULL);
   pthread_mutex_init(&created->message_lock, NULL);
@@ -115,7 +114,8 @@ tw_status tw_context_create(const char *target, tw_context **context) {
   tw_pool_init(&created->device_arrays, NULL);
   tw_pool_init(&created->host_arrays, NULL);
   for (int i = 0; i < TW_HOST_POOLS; ++i) tw_pool_init(&created->host_scratch[i], &tw_host_allocator);
-  return open_target(created, target ? target : "");
+  const tw_status status = tw_choose_cpu_level(created);
+  return status == TW_OK ? open_target(created, target ? target : "") : status;
 }
 
 void tw_clear_device(tw_context *context) {

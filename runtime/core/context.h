@@ -84,7 +84,7 @@ tw_status tw_require_device(tw_context *context, tw_device kind, const char *fun
 void tw_clear_device(tw_context *context);
 
 tw_status tw_copy(tw_context *context, const tw_array *from, const tw_array *to);
-int32_t tw_detect_cpu_level(void);
+tw_status tw_choose_cpu_level(tw_context *context);
 int64_t tw_nanoseconds(void);
 
 /* Runs `task` for each index below `count`, on the calling thread and at most `threads` - 1 of the pool's. */

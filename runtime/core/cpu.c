@@ -35,12 +35,24 @@ static int32_t hardware_level(void) {
 #endif
 }
 
-int32_t tw_detect_cpu_level(void) {
-  const int32_t level = hardware_level();
-  const char *cap = getenv("TILEWRIGHT_CPU");
-  for (int32_t lower = 0; cap && lower < level; ++lower)
-    if (strcmp(cap, level_names[lower]) == 0) return lower;
+/* The level that TILEWRIGHT_CPU allows, or -1 if it names none. */
+static int32_t allowed_level(void) {
+  const char *name = getenv("TILEWRIGHT_CPU");
+  int32_t level = sizeof level_names / sizeof *level_names - 1;
+  while (name && *name && level >= 0 && strcmp(name, level_names[level]) != 0) --level;
   return level;
+}
+
+static int32_t usable_level(void) {
+  const int32_t allowed = allowed_level(), level = hardware_level();
+  return allowed >= 0 && allowed < level ? allowed : level;
+}
+
+tw_status tw_choose_cpu_level(tw_context *context) {
+  context->head.cpu_level = usable_level();
+  if (allowed_level() >= 0) return TW_OK;
+  return tw_fail(context, TW_INVALID_ARGUMENT,
+                 "TILEWRIGHT_CPU is '%.100s', expected baseline, avx2 or avx512", getenv("TILEWRIGHT_CPU"));
 }
 
 /* Reads the numbers at the start of a file. What is absent or is a word, such as "max", reads as 0. */
@@ -136,7 +148,7 @@ static void read_model_name(tw_device_info *info) {
 static void describe(int32_t index, tw_device_info *info) {
   (void)index;
   read_model_name(info);
-  snprintf(info->driver, sizeof info->driver, "%s", level_names[tw_detect_cpu_level()]);
+  snprintf(info->driver, sizeof info->driver, "%s", level_names[usable_level()]);
   info->memory_bytes = (int64_t)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
   info->compute_units = tw_usable_cpus();
   info->has_doubles = true;

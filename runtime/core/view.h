@@ -39,14 +39,18 @@ static inline tw_span tw_span_of(const tw_array *array) {
   return span;
 }
 
-/* The axes in memory order, innermost first. An axis of size 1 has no meaningful stride, so it keeps the
-   place that it has in a row-major array. */
+static inline bool tw_moves_in_memory(const tw_array *array, int axis) {
+  return array->shape[axis] != 1 && array->strides[axis] != 0;
+}
+
+/* The axes in memory order, innermost first. An axis of size 1 or stride 0 has no place in memory, so it
+   keeps the one that it has in a row-major array. */
 static inline void tw_order_axes(const tw_array *array, int order[TW_MAX_RANK]) {
   for (int i = 0; i < TW_MAX_RANK; ++i) order[i] = i < array->rank ? array->rank - 1 - i : i;
   for (int i = 0; i < array->rank; ++i) {
     for (int j = i + 1; j < array->rank; ++j) {
       const int inner = order[i], outer = order[j];
-      if (array->shape[inner] == 1 || array->shape[outer] == 1) continue;
+      if (!tw_moves_in_memory(array, inner) || !tw_moves_in_memory(array, outer)) continue;
       if (llabs(array->strides[outer]) >= llabs(array->strides[inner])) continue;
       order[i] = outer;
       order[j] = inner;
@@ -66,10 +70,7 @@ static inline int tw_row_position(const tw_array *array, const int order[TW_MAX_
 static inline tw_array tw_packed_like(const tw_array *like, tw_device device, bool pad_rows) {
   tw_array packed = tw_dense_array(NULL, device, like->type, like->rank, like->shape);
   int order[TW_MAX_RANK];
-  tw_array ordered = *like; /* a repeated axis has no place in memory either */
-  for (int axis = 0; axis < like->rank; ++axis)
-    if (like->strides[axis] == 0) ordered.shape[axis] = 1;
-  tw_order_axes(&ordered, order);
+  tw_order_axes(like, order);
   const int row_position = pad_rows ? tw_row_position(like, order) : 0;
   int64_t stride = 1;
   for (int i = 0; i < like->rank; ++i) {

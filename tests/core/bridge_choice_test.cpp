@@ -63,6 +63,14 @@ TEST_F(BridgeChoice, TheEnvironmentCapsTheInstructionSet) {
   EXPECT_EQ(recorded.kernel, 1);
 }
 
+TEST_F(BridgeChoice, AMistypedCapIsRefused) {
+  setenv("TILEWRIGHT_CPU", "avx", 1);
+  context = tw::Context("cpu");
+  unsetenv("TILEWRIGHT_CPU");
+  EXPECT_EQ(context.status(), TW_INVALID_ARGUMENT);
+  EXPECT_STREQ(context.message(), "TILEWRIGHT_CPU is 'avx', expected baseline, avx2 or avx512");
+}
+
 TEST_F(BridgeChoice, NamesTheTargetsThatItHas) {
   kernels[0].target = TW_CUDA;
   EXPECT_EQ(refusal(TW_UNAVAILABLE), "demo: there is no code for cpu: it was compiled for cuda");

@@ -1,5 +1,5 @@
 # find_package(Tilewright): the targets Tilewright::core, Tilewright::sobel and the other built-in pipelines, and
-# tilewright_add_pipeline. The component `compiler` is found unless this is the runtime-only package.
+# tilewright_add_pipeline, which the runtime-only package refuses.
 if(CMAKE_VERSION VERSION_LESS 3.22)
   set(Tilewright_FOUND FALSE)
   set(Tilewright_NOT_FOUND_MESSAGE "Tilewright needs CMake 3.22 or later")
@@ -10,17 +10,10 @@ cmake_policy(VERSION 3.22...3.28)
 include(CMakeFindDependencyMacro)
 find_dependency(Threads)
 include("${CMAKE_CURRENT_LIST_DIR}/TilewrightRuntime.cmake")
-include("${CMAKE_CURRENT_LIST_DIR}/TilewrightCompiler.cmake" OPTIONAL RESULT_VARIABLE Tilewright_compiler_FOUND)
+include("${CMAKE_CURRENT_LIST_DIR}/TilewrightCompiler.cmake" OPTIONAL RESULT_VARIABLE _tilewright_compiler)
 
-if(NOT Tilewright_compiler_FOUND)
+if(NOT _tilewright_compiler)
   function(tilewright_add_pipeline name)
     message(FATAL_ERROR "tilewright_add_pipeline(${name}): this is the runtime-only package; install the full one")
   endfunction()
 endif()
-
-foreach(_tilewright_component IN LISTS Tilewright_FIND_COMPONENTS)
-  if(Tilewright_FIND_REQUIRED_${_tilewright_component} AND NOT Tilewright_${_tilewright_component}_FOUND)
-    set(Tilewright_FOUND FALSE)
-    set(Tilewright_NOT_FOUND_MESSAGE "This package has no component '${_tilewright_component}'")
-  endif()
-endforeach()

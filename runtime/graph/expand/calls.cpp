@@ -122,8 +122,7 @@ Value Expander::call_function(Function function, const Expression &call, const S
 }
 
 Attribute Expander::attribute_for(const OpSpec &op, const ArgumentSpec &argument, const Expression &given,
-                                  const Scope &scope) {
-  Value value = evaluate(given, scope);
+                                  const Value &value) {
   const bool wants_word = argument.kind == ArgumentKind::choice || argument.kind == ArgumentKind::type;
   // A value that happens to share a choice's name does not hide it.
   if (wants_word && given.kind == Expression::Kind::name && value.kind != Value::Kind::word &&
@@ -181,13 +180,16 @@ Value Expander::call_operator(const OpSpec &op, const Expression &call, const Sc
   const auto matched = match_arguments(call, names, repeated);
   std::vector<Value> operands;
   Attributes attributes;
+  std::vector<std::pair<const ArgumentSpec *, Value>> tables;  // their row length may be a later argument
   for (size_t i = 0; i < names.size(); ++i) {
     const ArgumentSpec &argument = op.arguments[i];
     for (const Expression *given : matched[i]) {
+      const Value value = evaluate(*given, scope);
       if (is_operand(argument))
-        operands.push_back(as_array(evaluate(*given, scope), given->location));
+        operands.push_back(as_array(value, given->location));
       else
-        attributes.values[argument.name] = attribute_for(op, argument, *given, scope);
+        attributes.values[argument.name] = attribute_for(op, argument, *given, value);
+      if (!argument.row_length.empty()) tables.emplace_back(&argument, value);
     }
     if (!matched[i].empty()) continue;
     if (!argument.default_value)
@@ -198,9 +200,7 @@ Value Expander::call_operator(const OpSpec &op, const Expression &call, const Sc
     else
       attributes.values[argument.name] = *argument.default_value;
   }
-  for (size_t i = 0; i < names.size(); ++i)
-    if (!op.arguments[i].row_length.empty() && !matched[i].empty())
-      take_row_length(op, op.arguments[i], evaluate(*matched[i][0], scope), attributes);
+  for (const auto &[argument, table] : tables) take_row_length(op, *argument, table, attributes);
   return apply(op, std::move(operands), std::move(attributes), call.location);
 }
 

@@ -83,7 +83,7 @@ class Expander {
   Value call_query(const Expression &call, const Scope &scope);
   Value sole_argument(const Expression &call, const Scope &scope);
   Attribute attribute_for(const OpSpec &op, const ArgumentSpec &argument, const Expression &given,
-                          const Scope &scope);
+                          const Value &value);
   void take_row_length(const OpSpec &op, const ArgumentSpec &argument, const Value &list,
                        Attributes &attributes) const;
   std::vector<std::vector<const Expression *>> match_arguments(const Expression &call,
