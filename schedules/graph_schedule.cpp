@@ -71,8 +71,8 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
     const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_square ? 16 : 32;
     return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
   }
-  // Each row that a tile reads must stay in the cache until its bytes are used.
-  if (transposes(graph, id)) return {{"tile_x", 64, 16384, 64}, {"tile_y", 1, 256, 128}};
+  // A transposed copy of the tile must stay in the cache.
+  if (transposes(graph, id)) return {{"tile_x", 64, 16384, 256}, {"tile_y", 1, 256, 128}};
   if (iterates) return {{"tile_x", 256, 16384, 1024}, {"tile_y", 1, 256, 2}};
   // Where no row is read twice, whole rows keep the prefetcher's streams unbroken.
   return {{"tile_x", 256, 16384, is_local ? 4096 : 16384}, {"tile_y", 1, 256, is_local ? 32 : 16}};

@@ -180,6 +180,17 @@ BufferUse buffers_used_in(const Stmt &statement) {
   return collector.buffers;
 }
 
+Stmt serial_loop(const std::string &name, const Expr &extent, const Stmt &body) {
+  return For::make(name, 0, extent, ForType::Serial, Partition::Never, DeviceAPI::None, body);
+}
+
+Stmt prefetch(const Load &load, const Expr &first, const Expr &count) {
+  const auto bytes = [&](const Expr &elements) { return cast<int64_t>(elements) * load.type.bytes(); };
+  return Evaluate::make(Call::make(Int(32), "tw_hal_prefetch",
+                                   {Variable::make(Handle(), load.name), bytes(first), bytes(count)},
+                                   Call::Extern));
+}
+
 Stmt unroll(const For &loop, const Stmt &body, int64_t count) {
   std::vector<Stmt> copies;
   for (int i = 0; i < count; ++i)

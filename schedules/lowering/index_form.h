@@ -49,6 +49,13 @@ struct BufferUse {
 };
 BufferUse buffers_used_in(const Halide::Internal::Stmt &statement);
 
+Halide::Internal::Stmt serial_loop(const std::string &name, const Halide::Expr &extent,
+                                   const Halide::Internal::Stmt &body);
+
+// Starts to fetch `count` elements of the buffer that `load` reads into the L2 cache. They need not exist.
+Halide::Internal::Stmt prefetch(const Halide::Internal::Load &load, const Halide::Expr &first,
+                                const Halide::Expr &count);
+
 // `body` once for each of the first `count` indices of `loop`.
 Halide::Internal::Stmt unroll(const Halide::Internal::For &loop, const Halide::Internal::Stmt &body,
                               int64_t count);

@@ -92,7 +92,8 @@ class AllPasses : public IRMutator {
   Stmt mutate(const Stmt &statement) override {
     Stmt result = skip_finished_trips(Preparer().mutate(privatize_counters(statement)));
     if (!target_.has_gpu_feature()) result = drop_shortcuts(result);
-    result = gather_windows(vectorize_rows(split_margins(prefetch_rows(trim_rows(result)))));
+    result = transpose_tiles(prefetch_rows(trim_rows(result)));
+    result = gather_windows(vectorize_rows(split_margins(result)));
     if (target_.arch == Target::X86) result = split_pixels(result);
     if (target_.has_gpu_feature()) {
       result = specialize_threads(separate_barriers(sink_allocations(result)), target_);

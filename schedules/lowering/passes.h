@@ -45,6 +45,9 @@ Halide::Internal::Stmt trim_rows(const Halide::Internal::Stmt &statement);
 // While a resize filters one source row, fetches the next into the cache.
 Halide::Internal::Stmt prefetch_rows(const Halide::Internal::Stmt &statement);
 
+// Where the rows of a CPU's tile read down the columns of a buffer, gives them a transposed copy to read.
+Halide::Internal::Stmt transpose_tiles(const Halide::Internal::Stmt &statement);
+
 // Gives the parts of a vector_loop that lie in a replicated border of unlimited radius a vector_loop of their
 // own.
 Halide::Internal::Stmt split_margins(const Halide::Internal::Stmt &statement);

@@ -54,22 +54,15 @@ class PrefetchSpreader : public IRMutator {
     if (!is_vector_loop(*op) || as_const_int(op->extent).value_or(piece_length) < piece_length) return op;
     const std::string start = unique_name("start"), share = unique_name("share"),
                       piece = unique_name("piece");
-    const auto bytes = [&](const Expr &elements) {
-      return cast<int64_t>(elements) * run_.load->type.bytes();
-    };
-    const Expr is_long = bytes(run_.length) >= least_row_bytes;
+    const Expr is_long = cast<int64_t>(run_.length) * run_.load->type.bytes() >= least_row_bytes;
     const Expr pieces = select(is_long, max(op->extent / piece_length, 1), 1),
                done = variable(piece) * piece_length;
-    const Expr fetch =
-        Call::make(Int(32), "tw_hal_prefetch",
-                   {Variable::make(Handle(), run_.load->name),
-                    bytes(variable(start) + variable(piece) * variable(share)), bytes(variable(share))},
-                   Call::Extern);
+    const Stmt fetch =
+        prefetch(*run_.load, variable(start) + variable(piece) * variable(share), variable(share));
     const Expr length = select(variable(piece) == pieces - 1, op->extent - done, piece_length);
     const Stmt part = For::make(op->name, op->min + done, length, op->for_type, op->partition_policy,
                                 op->device_api, op->body);
-    const Stmt row = For::make(piece, 0, pieces, ForType::Serial, Partition::Never, DeviceAPI::None,
-                               Block::make(Evaluate::make(fetch), part));
+    const Stmt row = serial_loop(piece, pieces, Block::make(fetch, part));
     return LetStmt::make(start, run_.start,
                          LetStmt::make(share, select(is_long, run_.length / pieces, 0), row));
   }

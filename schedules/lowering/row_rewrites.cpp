@@ -74,16 +74,4 @@ bool looks_up_bytes(const Stmt &body, const std::string &x) {
   });
 }
 
-bool copies_column(const Stmt &body, const std::string &x) {
-  const auto *channels = body.as<For>();
-  const Store *store = channels != nullptr ? channels->body.as<Store>() : nullptr;
-  const Load *load = store != nullptr ? store->value.as<Load>() : nullptr;
-  if (load == nullptr || is_const_one(channels->extent)) return false;
-  const Expr column = Variable::make(Int(32), x);
-  return std::ranges::any_of(Polynomial::of(load->index).terms, [&](const auto &term) {
-    return term.first.size() > 1 &&
-           std::ranges::any_of(term.first, [&](const Expr &atom) { return equal(atom, column); });
-  });
-}
-
 }  // namespace tilewright::lowering

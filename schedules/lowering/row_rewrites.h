@@ -12,10 +12,6 @@ Halide::Internal::Stmt share_lets(const Halide::Internal::Stmt &block);
 // Reads each vector of pixels that runs backwards as one that runs forwards, and reverses it.
 Halide::Internal::Stmt load_forwards(const Halide::Internal::Stmt &statement);
 
-// Whether `body`, the loop over a pixel's channels, only copies from a column as `x` goes on. Whole pixels
-// are then cheaper to move than vectors are to fill.
-bool copies_column(const Halide::Internal::Stmt &body, const std::string &x);
-
 // Loads a vector at x / 2, such as chroma, as its even and its odd lanes. Halide does so too, but not where
 // it joins the stores of channels.
 Halide::Internal::Stmt load_halves(const Halide::Internal::Stmt &statement);

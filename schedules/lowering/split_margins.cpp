@@ -62,8 +62,7 @@ class MarginSplitter : public IRMutator {
     const Expr left = clamp(-reader.offset, op->min, end),
                right = clamp(reader.size - reader.offset, op->min, end);
     const Stmt margins = loop(select(is_right, right, op->min), select(is_right, end, left), margin);
-    return Block::make(loop(left, right, op->body),
-                       For::make(side, 0, 2, ForType::Serial, Partition::Never, DeviceAPI::None, margins));
+    return Block::make(loop(left, right, op->body), serial_loop(side, 2, margins));
   }
 };
 

@@ -14,10 +14,6 @@ constexpr std::string_view inner_tag = "tw_inner_";
 constexpr const char *vote = "tw_vote";
 constexpr const char *any_vote = "tw_any_vote";
 
-Stmt serial_loop(const std::string &name, const Expr &extent, const Stmt &body) {
-  return For::make(name, 0, extent, ForType::Serial, Partition::Never, DeviceAPI::None, body);
-}
-
 // Names each border_index that is the same along the whole row, so that it is computed once.
 class RowBorderHoister : public IRMutator {
  public:
@@ -200,9 +196,6 @@ bool can_repeat(const Stmt &body) {
 
 Stmt split_row(const For &row, int lanes) {
   Stmt body = inline_index_lets(row.body);
-  if (copies_column(body, row.name))
-    return For::make(row.name, row.min, row.extent, row.for_type, row.partition_policy, row.device_api,
-                     VectorPreparer().mutate(body));
   std::set<std::string> varying = names_bound_in(body);
   varying.insert(row.name);
   RowBorderHoister hoister(varying);
