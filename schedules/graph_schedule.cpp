@@ -61,6 +61,18 @@ bool resizes(const Graph &graph, NodeId group) {
   });
 }
 
+bool has_channels(const ValueType &type) {
+  return type.shape.size() >= 3 && type.shape.back().is_constant() && type.shape.back().constant > 1;
+}
+
+bool stores_narrow_pixels(const Graph &graph, NodeId group) {
+  return std::ranges::all_of(members_of(graph, group), [&](NodeId id) {
+    const Node &node = graph.nodes[id];
+    return node.storage == Storage::inlined ||
+           (element_size(node.type.element) <= 2 && !has_channels(node.type));
+  });
+}
+
 std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const bool iterates = classes.contains(OpClass::iteration);
@@ -74,23 +86,23 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   // A transposed copy of the tile must stay in the cache.
   if (transposes(graph, id)) return {{"tile_x", 64, 16384, 256}, {"tile_y", 1, 256, 128}};
   if (iterates) return {{"tile_x", 256, 16384, 1024}, {"tile_y", 1, 256, 2}};
-  // Where no row is read twice, whole rows keep the prefetcher's streams unbroken.
-  return {{"tile_x", 256, 16384, is_local ? 4096 : 16384}, {"tile_y", 1, 256, is_local ? 32 : 16}};
+  // Long rows keep the prefetcher's streams unbroken, but those that are read again must stay in the cache.
+  const int columns = !is_local ? 16384 : stores_narrow_pixels(graph, id) ? 8192 : 4096;
+  return {{"tile_x", 256, 16384, columns}, {"tile_y", 1, 256, is_local ? 32 : 16}};
 }
 
 // Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
 std::map<std::string, int> thread_tile(const Graph &graph, NodeId id) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const ValueType &type = graph.nodes[id].type;
-  const bool has_channels =
-      type.shape.size() >= 3 && type.shape.back().is_constant() && type.shape.back().constant > 1;
+  const bool is_colour = has_channels(type);
   const int bytes = static_cast<int>(element_size(type.element));
   if (classes.contains(OpClass::iteration)) return {{"columns", 1}, {"rows", 1}};
-  if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", has_channels ? 2 : 4}};
-  if (transposes(graph, id)) return {{"columns", bytes == 1 && !has_channels ? 8 : 4}, {"rows", 4}};
-  const bool is_wide = bytes >= 4 && (has_channels || classes.contains(OpClass::resample));
-  const bool is_narrow = bytes == 1 && !has_channels && !classes.contains(OpClass::resample);
-  return {{"columns", is_wide ? 2 : is_narrow ? 8 : 4}, {"rows", has_channels ? 1 : 2}};
+  if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", is_colour ? 2 : 4}};
+  if (transposes(graph, id)) return {{"columns", bytes == 1 && !is_colour ? 8 : 4}, {"rows", 4}};
+  const bool is_wide = bytes >= 4 && (is_colour || classes.contains(OpClass::resample));
+  const bool is_narrow = bytes == 1 && !is_colour && !classes.contains(OpClass::resample);
+  return {{"columns", is_wide ? 2 : is_narrow ? 8 : 4}, {"rows", is_colour ? 1 : 2}};
 }
 
 class GroupScheduler {
@@ -173,6 +185,7 @@ class GroupScheduler {
       }
     }
     schedule_gpu_tables_together(small_tables);
+    if (!target_.has_gpu_feature()) schedule_cpu_reductions_together(node.stages);
     if (is_separable_resample(node.stages)) add_resample(node, tiles);
     if (node.host == node.id && node.id != root_)
       tiles.stages.push_back({{Role::pass, node.field}, node.field});

@@ -42,4 +42,15 @@ void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &
   last.compute_at(scalar.func, block).store_in(MemoryType::GPUShared).gpu_threads(last.args()[0]);
 }
 
+void schedule_cpu_reductions_together(const Stages &stages) {
+  std::optional<Func> previous;
+  for (const tilewright::Stage &stage : stages) {
+    if (stage.role == Role::table) previous.reset();  // what follows may depend on the reductions before
+    if (stage.role != Role::piece_totals) continue;
+    Func totals = stage.field.func;
+    if (previous) totals.compute_with(*previous, Var("block_x"));
+    previous = totals;
+  }
+}
+
 }  // namespace tilewright
