@@ -27,21 +27,56 @@ Expr by_thirds(const Expr &value) {
   return Shuffle::make_concat(lanes);
 }
 
-// A channel's 16 bytes in a run all lie at different places of their lanes. The masks are applied with min
-// and max, because LLVM sees through blends and bit operations, and puts the slow shuffles back.
+// The bytes at whose places `is_kept` holds, and zeros. Such parts are joined with max. LLVM would see
+// through blends and bit operations, and put the slow shuffles back.
+Expr masked(const Expr &bytes, const std::function<bool(int place)> &is_kept) {
+  std::vector<Expr> mask(bytes.type().lanes());
+  for (int place = 0; place < std::ssize(mask); ++place)
+    mask[place] = make_const(UInt(8), is_kept(place) ? 255 : 0);
+  return min(bytes, Shuffle::make_concat(mask));
+}
+
+// A channel's 16 bytes in a run all lie at different places of their lanes.
 Expr channel_of(const Expr &thirds, int channel) {
   const int pixels = thirds.type().lanes() / channels;
-  const auto masked = [&](int third) {
-    std::vector<Expr> mask(pixels);
-    for (int place = 0; place < pixels; ++place)
-      mask[place] =
-          make_const(UInt(8), (third * lane_bytes + place % lane_bytes) % channels == channel ? 255 : 0);
-    return min(Shuffle::make_slice(thirds, third * pixels, 1, pixels), Shuffle::make_concat(mask));
+  const auto part = [&](int third) {
+    return masked(Shuffle::make_slice(thirds, third * pixels, 1, pixels),
+                  [&](int place) { return (third * lane_bytes + place % lane_bytes) % channels == channel; });
   };
   std::vector<int> order(pixels);
   for (int pixel = 0; pixel < pixels; ++pixel)
     order[pixel] = pixel - pixel % lane_bytes + (pixel * channels + channel) % lane_bytes;
-  return Shuffle::make({max(masked(0), masked(1), masked(2))}, order);
+  return Shuffle::make({max(part(0), part(1), part(2))}, order);
+}
+
+// `expr`, if it takes one channel out of a vector of whole pixels.
+const Shuffle *as_channel(const Expr &expr) {
+  const auto *slice = expr.as<Shuffle>();
+  return slice != nullptr && slice->vectors.size() == 1 && slice->is_slice() &&
+                 slice->slice_stride() == channels &&
+                 slice->type.lanes() * channels == slice->vectors[0].type().lanes()
+             ? slice
+             : nullptr;
+}
+
+// The same as `joined`, if that only reorders each pixel's channels, as from RGB to BGR. They then need not
+// be split: each byte moves by at most two places.
+Expr reordered(const Shuffle &joined) {
+  if (!joined.is_interleave() || joined.vectors.size() != channels || joined.type.element_of() != UInt(8))
+    return {};
+  const int lanes = joined.type.lanes();
+  Expr result;
+  for (int channel = 0; channel < channels; ++channel) {
+    const Shuffle *slice = as_channel(joined.vectors[channel]);
+    if (slice == nullptr || !equal(slice->vectors[0], joined.vectors[0].as<Shuffle>()->vectors[0])) return {};
+    std::vector<int> order(lanes);
+    for (int place = 0; place < lanes; ++place)
+      order[place] = (place + lanes + slice->slice_begin() - channel) % lanes;
+    const Expr part =
+        masked(Shuffle::make(slice->vectors, order), [&](int place) { return place % channels == channel; });
+    result = result.defined() ? max(result, part) : part;
+  }
+  return result;
 }
 
 class PixelSplitter : public IRMutator {
@@ -60,8 +95,8 @@ class PixelSplitter : public IRMutator {
   Stmt visit(const LetStmt *op) override { return visit_let(op); }
 
   Expr visit(const Shuffle *op) override {
-    if (op->vectors.size() == 1 && op->is_slice() && op->slice_stride() == channels &&
-        op->type.lanes() * channels == op->vectors[0].type().lanes()) {
+    if (Expr moved = reordered(*op); moved.defined()) return moved;
+    if (as_channel(op) != nullptr) {
       const auto *variable = op->vectors[0].as<Variable>();
       const Expr *known = variable != nullptr ? thirds_.find(variable->name) : nullptr;
       const Expr thirds = known != nullptr ? *known : by_thirds(op->vectors[0]);

@@ -183,6 +183,7 @@ CASES = [
         for turns in (1, 2, -1)
     ),
     Case("channels(image, [2, 1, 0])", lambda image: image[..., [2, 1, 0]], TYPES, (3, 4)),
+    Case("channels(image, [1, 2, 1])", lambda image: image[..., [1, 2, 1]], ("u8",), (3,)),
     Case("channels(image, 1)", lambda image: image[..., 1], TYPES, (2, 3, 4)),
     Case("channels(image, [0, 0, 0, 0])", lambda image: np.atleast_3d(image)[..., [0, 0, 0, 0]]),
     Case(
