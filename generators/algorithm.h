@@ -73,6 +73,8 @@ enum class Role {
   source_rows,
   across,
   tap_sum,
+  halved_source,
+  halved,
   resampled,
 };
 
@@ -80,6 +82,7 @@ struct Stage {
   Role role;
   Field field;
   int radius_x = 0, radius_y = 0;  // of a padded image
+  Halide::Expr applies;            // when a halved image equals the resampled one
 };
 
 // An algorithm appends its intermediate stages, producers first. Any other Func is inlined.

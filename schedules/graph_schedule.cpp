@@ -73,6 +73,17 @@ bool stores_narrow_pixels(const Graph &graph, NodeId group) {
   });
 }
 
+int widest_radius(const Graph &graph, NodeId group) {
+  int widest = 0;
+  for (const NodeId id : members_of(graph, group)) {
+    const Node &node = graph.nodes[id];
+    if (node.op->op_class != OpClass::stencil) continue;
+    const Radius radius = node.op->radius(node.attributes);
+    widest = std::max({widest, radius.x, radius.y});
+  }
+  return widest;
+}
+
 std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const bool iterates = classes.contains(OpClass::iteration);
@@ -88,7 +99,9 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   if (iterates) return {{"tile_x", 256, 16384, 1024}, {"tile_y", 1, 256, 2}};
   // Long rows keep the prefetcher's streams unbroken, but those that are read again must stay in the cache.
   const int columns = !is_local ? 16384 : stores_narrow_pixels(graph, id) ? 8192 : 4096;
-  return {{"tile_x", 256, 16384, columns}, {"tile_y", 1, 256, is_local ? 32 : 16}};
+  // Each tile computes the rows of its halo again.
+  const int rows = is_local ? std::clamp(2 * widest_radius(graph, id), 32, 128) : 16;
+  return {{"tile_x", 256, 16384, columns}, {"tile_y", 1, 256, rows}};
 }
 
 // Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
@@ -121,13 +134,11 @@ class GroupScheduler {
     }
 
     GpuTile tile{knob("block_x"), knob("block_y"), build_time_knob("columns"), build_time_knob("rows")};
-    int radius = 0;
+    const int radius = widest_radius(graph_, root_);
     for (const LoweredNode &node : group_.nodes) {
       const Node &declared = graph_.nodes[node.id];
       tile.shared |= declared.storage == Storage::shared;
       if (declared.op->op_class != OpClass::stencil) continue;
-      const Radius own = declared.op->radius(declared.attributes);
-      radius = std::max({radius, own.x, own.y});
       tile.shared |= std::ranges::count(node.stages, Role::padded, &Stage::role) > 1;
     }
     tile.shared |= radius >= least_radius_for_shared_passes;

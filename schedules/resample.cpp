@@ -45,6 +45,23 @@ const Field &field_with(const Stages &stages, Role role) {
   return std::ranges::find(stages, role, &Stage::role)->field;
 }
 
+// Two rows of the source are split into planes, whose neighbours a vector can then pair. This replaces the
+// definition of `output` where it applies, so the rest of its schedule must be complete.
+void schedule_halving(const Stages &stages, Func output, const Var &y, const Var &strip, int bytes) {
+  const auto halved = std::ranges::find(stages, Role::halved, &Stage::role);
+  if (halved == stages.end()) return;
+  const Field &source = field_with(stages, Role::halved_source);
+  const ImageVars vars(source);
+  Func planes = source.func;
+  if (vars.c) planes.reorder_storage(vars.x, *vars.c);
+  const Var own_strip("halved_strip");  // Halide wants a hoisted buffer in every loop of that name
+  planes.compute_at(output, y).hoist_storage(output, own_strip).align_storage(vars.x, 64);
+  vectorize_row(source, bytes / source.type().bytes());
+  output.specialize(halved->applies).rename(strip, own_strip);
+  output.function().definition().specializations().back().definition.values() = {
+      halved->field.func(output.args())};
+}
+
 }  // namespace
 
 bool is_separable_resample(const Stages &stages) {
@@ -84,6 +101,7 @@ void schedule_cpu_resample(const Stages &stages, const Field &result, const Expr
       schedule_tap_sum(stage.field, in_first_pass ? narrow : output,
                        in_first_pass ? across_lanes : down_lanes);
   }
+  schedule_halving(stages, output, vars.y, strip, 4 * words);
 }
 
 // With two taps an axis, reading the source four times is cheaper than storing a pass. A thread of a stored

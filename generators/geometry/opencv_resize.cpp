@@ -122,6 +122,22 @@ Expr round_mean(const Expr &mean, const Expr &halves, const Field &image) {
   return saturating_cast(image.type(), i32(whole));
 }
 
+// What both passes of `linear` or `area` come to where each axis is halved. Floats keep those passes' order.
+QuadMean quad_mean(const Field &image, bool by_area) {
+  return [=](const std::array<Expr, 4> &quad) {
+    const Type type = image.type();
+    if (type.is_float()) {
+      const auto pair = [&](const Expr &a, const Expr &b) {
+        return by_area ? 0.0F + a + b : 0.0F + a * 0.5F + b * 0.5F;
+      };
+      const Expr sum = pair(pair(quad[0], quad[1]), pair(quad[2], quad[3]));
+      return by_area ? sum * 0.25F : sum;
+    }
+    const Expr sum = cast(type.widen(), quad[0]) + quad[1] + quad[2] + quad[3];
+    return cast(type, (image.channels() == 2 ? sum + 1 + (sum >> 2 & 1) : sum + 2) >> 2);
+  };
+}
+
 Passes float_passes(const Field &image, const Expr &halves) {
   return {
       [](const Taps &taps) { return taps.weighted_sum(Float(32)); },
@@ -287,7 +303,6 @@ Field resize_like_opencv(const Field &image, const std::string &filter, const st
                          Stages &stages) {
   const Field result{Func(), shape};
   const Scaling x{image.width(), result.width(), true}, y{image.height(), result.height(), false};
-  if (filter == "area") return resize_by_area(image, x, y, shape, stages);
   if (filter == "nearest") {
     const Axis columns = nearest_axis(x, stages), rows = nearest_axis(y, stages);
     return resample(image, columns, rows, nearest_passes(), shape, stages);
@@ -297,8 +312,15 @@ Field resize_like_opencv(const Field &image, const std::string &filter, const st
     const Axis rows = interpolating_axis(y, taps, image.type(), stages);
     return resample(image, columns, rows, passes, shape, stages);
   };
-  if (filter == "linear") return interpolate(2, linear_passes(image, x.halves() && y.halves()));
-  return filter == "cubic" ? interpolate(4, cubic_passes(image)) : interpolate(8, lanczos_passes(image));
+  if (filter == "cubic") return interpolate(4, cubic_passes(image));
+  if (filter == "lanczos") return interpolate(8, lanczos_passes(image));
+
+  const Expr halves = x.halves() && y.halves();
+  Field resized = filter == "area" ? resize_by_area(image, x, y, shape, stages)
+                                   : interpolate(2, linear_passes(image, halves));
+  // On a longer axis, a position in f32 no longer lies halfway between two pixels.
+  offer_halving(image, halves && max(x.from, y.from) < 1 << 22, quad_mean(image, filter == "area"), stages);
+  return resized;
 }
 
 Field resize_boxes(const Field &image, const Field &boxes, const std::vector<Expr> &shape, Stages &stages) {

@@ -165,6 +165,19 @@ Field resample(const Field &image, const Axis &columns, const Axis &rows, const 
   return result;
 }
 
+void offer_halving(const Field &image, const Expr &applies, const QuadMean &mean, Stages &stages) {
+  const Field source = define_image("halved_source", image.shape, [&](const Pixel &p) {
+    return image(border_index(p.x, image.width(), static_cast<int>(Border::replicate), 0),
+                 clamp(p.y, 0, image.height() - 1), p.c, p.n);
+  });
+  const Field halved = define_image("halved", stages.back().field.shape, [&](const Pixel &p) {
+    const auto at = [&](int dx, int dy) { return source(2 * p.x + dx, 2 * p.y + dy, p.c, p.n); };
+    return mean({at(0, 0), at(1, 0), at(0, 1), at(1, 1)});
+  });
+  stages.insert(stages.end() - 1,
+                {{Role::halved_source, source}, {.role = Role::halved, .field = halved, .applies = applies}});
+}
+
 Passes nearest_passes() {
   const auto only = [](const Taps &taps) { return taps.sample(0); };
   return {only, only};

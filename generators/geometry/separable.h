@@ -1,6 +1,7 @@
 // A resize as two passes, across and then down, each a weighted sum of neighbouring samples.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "generators/algorithm.h"
@@ -61,6 +62,13 @@ struct Passes {
 // `image` may be a single one although `shape` is a batch.
 Field resample(const Field &image, const Axis &columns, const Axis &rows, const Passes &passes,
                const std::vector<Halide::Expr> &shape, Stages &stages);
+
+// The mean of two neighbours in a row, and of the two below them.
+using QuadMean = std::function<Halide::Expr(const std::array<Halide::Expr, 4> &)>;
+
+// Follows `resample`, and offers schedules a cheaper way to its result for when that is half the size of
+// `image`.
+void offer_halving(const Field &image, const Halide::Expr &applies, const QuadMean &mean, Stages &stages);
 
 // Takes the first tap of both axes.
 Passes nearest_passes();

@@ -82,7 +82,7 @@ def shrink_case(filter_name, across, down):
         f"resize(image, width(image) // {across}, height(image) // {down}, filter = {filter_name})",
         lambda image: opencv_resize(image, image.shape[0] // down, image.shape[1] // across, filter_name),
         TYPES,
-        (1, 2, 3),
+        (1, 2, 3, 4),
         {"f32": LAST_BITS},
         size=lambda height, width: (-(-height // down) * down, -(-width // across) * across),
     )
