@@ -102,8 +102,12 @@ def imagenet_folder(setup: Setup) -> Row:
             "ms": median_ms(command, 3),
             "peers": {"Pillow and NumPy": {"ms": median_ms(script, 3)}},
         }
-        peak = peak_megabytes(setup, command)
-        growth = peak_megabytes(setup, [setup.halide_run, "imagenet", many, *flags]) / peak
+        # Whether the allocator holds on to one more frame is decided by chance as a run starts.
+        peak, peak_of_many = (
+            max(peak_megabytes(setup, [setup.halide_run, "imagenet", folder, *flags]) for _ in range(5))
+            for folder in (few, many)
+        )
+        growth = peak_of_many / peak
         return row | {"figures": {"peak MB": peak, "memory for 2,000 files over 200": growth}}
 
 
