@@ -74,7 +74,7 @@ enum class Role {
   across,
   tap_sum,
   halved_source,
-  halved,
+  special_case,  // a cheaper formula for the resampled image, where the stage's `applies` holds
   resampled,
 };
 
@@ -82,7 +82,7 @@ struct Stage {
   Role role;
   Field field;
   int radius_x = 0, radius_y = 0;  // of a padded image
-  Halide::Expr applies;            // when a halved image equals the resampled one
+  Halide::Expr applies;            // of a special case
 };
 
 // An algorithm appends its intermediate stages, producers first. Any other Func is inlined.

@@ -1,5 +1,7 @@
 #include "schedules/graph_schedule.h"
 
+#include <bit>
+
 #include "runtime/array/element.h"
 #include "runtime/graph/op_spec.h"
 #include "schedules/histogram_schedule.h"
@@ -15,6 +17,8 @@ using namespace Halide;
 
 // A halo wider than this would not fit in a GPU's shared memory.
 constexpr int widest_shared_radius = 12;
+// Of the rows under a stencil, which share a CPU's L2 cache with its passes.
+constexpr int window_bytes = 384 << 10;
 
 bool is_group(const Graph &graph, NodeId id) {
   const Node &node = graph.nodes[id];
@@ -65,12 +69,16 @@ bool has_channels(const ValueType &type) {
   return type.shape.size() >= 3 && type.shape.back().is_constant() && type.shape.back().constant > 1;
 }
 
-bool stores_narrow_pixels(const Graph &graph, NodeId group) {
-  return std::ranges::all_of(members_of(graph, group), [&](NodeId id) {
-    const Node &node = graph.nodes[id];
-    return node.storage == Storage::inlined ||
-           (element_size(node.type.element) <= 2 && !has_channels(node.type));
-  });
+// In bytes.
+int widest_stored_pixel(const Graph &graph, NodeId group) {
+  int64_t widest = 1;
+  for (const NodeId id : members_of(graph, group)) {
+    const ValueType &type = graph.nodes[id].type;
+    const int64_t channels = has_channels(type) ? std::min<int64_t>(type.shape.back().constant, 4) : 1;
+    if (graph.nodes[id].storage != Storage::inlined)
+      widest = std::max(widest, channels * static_cast<int64_t>(element_size(type.element)));
+  }
+  return static_cast<int>(widest);
 }
 
 int widest_radius(const Graph &graph, NodeId group) {
@@ -98,10 +106,13 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   if (transposes(graph, id)) return {{"tile_x", 64, 16384, 256}, {"tile_y", 1, 256, 128}};
   if (iterates) return {{"tile_x", 256, 16384, 1024}, {"tile_y", 1, 256, 2}};
   // Long rows keep the prefetcher's streams unbroken, but those that are read again must stay in the cache.
-  const int columns = !is_local ? 16384 : stores_narrow_pixels(graph, id) ? 8192 : 4096;
+  if (!is_local) return {{"tile_x", 256, 16384, 16384}, {"tile_y", 1, 256, 16}};
+  const int pixel = widest_stored_pixel(graph, id), window = 2 * widest_radius(graph, id) + 1;
+  const auto fitting =
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(window_bytes / (window * pixel))));
   // Each tile computes the rows of its halo again.
-  const int rows = is_local ? std::clamp(2 * widest_radius(graph, id), 32, 128) : 16;
-  return {{"tile_x", 256, 16384, columns}, {"tile_y", 1, 256, rows}};
+  return {{"tile_x", 256, 16384, std::clamp(fitting, 512, pixel <= 2 ? 8192 : 4096)},
+          {"tile_y", 1, 256, std::clamp(window, 32, 128)}};
 }
 
 // Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.

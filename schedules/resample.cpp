@@ -1,5 +1,7 @@
 #include "schedules/resample.h"
 
+#include <utility>
+
 #include "schedules/lowering/passes.h"
 
 namespace tilewright {
@@ -45,21 +47,23 @@ const Field &field_with(const Stages &stages, Role role) {
   return std::ranges::find(stages, role, &Stage::role)->field;
 }
 
-// Two rows of the source are split into planes, whose neighbours a vector can then pair. This replaces the
-// definition of `output` where it applies, so the rest of its schedule must be complete.
-void schedule_halving(const Stages &stages, Func output, const Var &y, const Var &strip, int bytes) {
-  const auto halved = std::ranges::find(stages, Role::halved, &Stage::role);
-  if (halved == stages.end()) return;
-  const Field &source = field_with(stages, Role::halved_source);
-  const ImageVars vars(source);
-  Func planes = source.func;
-  if (vars.c) planes.reorder_storage(vars.x, *vars.c);
-  const Var own_strip("halved_strip");  // Halide wants a hoisted buffer in every loop of that name
-  planes.compute_at(output, y).hoist_storage(output, own_strip).align_storage(vars.x, 64);
-  vectorize_row(source, bytes / source.type().bytes());
-  output.specialize(halved->applies).rename(strip, own_strip);
-  output.function().definition().specializations().back().definition.values() = {
-      halved->field.func(output.args())};
+// Each replaces the definition of `output` where it applies, so the rest of that schedule must be complete.
+void schedule_special_cases(const Stages &stages, Func output, const Var &y, const Var &strip, int bytes) {
+  Var own_strip;  // Halide wants a hoisted buffer in every loop of the name that it is hoisted to
+  for (const Stage &stage : stages) {
+    if (stage.role == Role::halved_source) {
+      // Two rows are split into planes, whose neighbours a vector can then pair.
+      const ImageVars vars(stage.field);
+      Func planes = stage.field.func;
+      if (vars.c) planes.reorder_storage(vars.x, *vars.c);
+      planes.compute_at(output, y).hoist_storage(output, own_strip).align_storage(vars.x, 64);
+      vectorize_row(stage.field, bytes / stage.field.type().bytes());
+    } else if (stage.role == Role::special_case) {
+      output.specialize(stage.applies).rename(strip, std::exchange(own_strip, Var()));
+      output.function().definition().specializations().back().definition.values() = {
+          stage.field.func(output.args())};
+    }
+  }
 }
 
 }  // namespace
@@ -101,7 +105,7 @@ void schedule_cpu_resample(const Stages &stages, const Field &result, const Expr
       schedule_tap_sum(stage.field, in_first_pass ? narrow : output,
                        in_first_pass ? across_lanes : down_lanes);
   }
-  schedule_halving(stages, output, vars.y, strip, 4 * words);
+  schedule_special_cases(stages, output, vars.y, strip, 4 * words);
 }
 
 // With two taps an axis, reading the source four times is cheaper than storing a pass. A thread of a stored

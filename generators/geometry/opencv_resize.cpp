@@ -318,8 +318,10 @@ Field resize_like_opencv(const Field &image, const std::string &filter, const st
   const Expr halves = x.halves() && y.halves();
   Field resized = filter == "area" ? resize_by_area(image, x, y, shape, stages)
                                    : interpolate(2, linear_passes(image, halves));
-  // On a longer axis, a position in f32 no longer lies halfway between two pixels.
-  offer_halving(image, halves && max(x.from, y.from) < 1 << 22, quad_mean(image, filter == "area"), stages);
+  // On a longer axis, positions lose their halves in f32.
+  const Expr is_exact = max(x.from, y.from) < 1 << 22;
+  offer_halving(image, halves && is_exact, quad_mean(image, filter == "area"), stages);
+  offer_copy(image, x.from == x.to && y.from == y.to && is_exact, stages);
   return resized;
 }
 

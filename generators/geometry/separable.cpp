@@ -93,6 +93,19 @@ int taps_per_load(const Field &image) {
   return std::clamp(8 / (image.channels() * image.type().bytes()), 1, 4);
 }
 
+// Bounds inference takes a special case to be computed at every size.
+Expr nearest_sample(const Field &image, const Pixel &p) {
+  return image(border_index(p.x, image.width(), static_cast<int>(Border::replicate), 0),
+               clamp(p.y, 0, image.height() - 1), p.c, p.n);
+}
+
+// The resampled image stays the last stage.
+void offer_special_case(const Expr &applies, Stages &stages,
+                        const std::function<Expr(const Pixel &)> &element) {
+  const Field field = define_image("special_case", stages.back().field.shape, element);
+  stages.insert(stages.end() - 1, {.role = Role::special_case, .field = field, .applies = applies});
+}
+
 }  // namespace
 
 Expr Taps::sum(const Term &term, const Expr &wanted) const {
@@ -166,16 +179,18 @@ Field resample(const Field &image, const Axis &columns, const Axis &rows, const 
 }
 
 void offer_halving(const Field &image, const Expr &applies, const QuadMean &mean, Stages &stages) {
-  const Field source = define_image("halved_source", image.shape, [&](const Pixel &p) {
-    return image(border_index(p.x, image.width(), static_cast<int>(Border::replicate), 0),
-                 clamp(p.y, 0, image.height() - 1), p.c, p.n);
-  });
-  const Field halved = define_image("halved", stages.back().field.shape, [&](const Pixel &p) {
+  const Field source =
+      define_image("halved_source", image.shape, [&](const Pixel &p) { return nearest_sample(image, p); });
+  stages.insert(stages.end() - 1, {Role::halved_source, source});
+  offer_special_case(applies, stages, [&](const Pixel &p) {
     const auto at = [&](int dx, int dy) { return source(2 * p.x + dx, 2 * p.y + dy, p.c, p.n); };
     return mean({at(0, 0), at(1, 0), at(0, 1), at(1, 1)});
   });
-  stages.insert(stages.end() - 1,
-                {{Role::halved_source, source}, {.role = Role::halved, .field = halved, .applies = applies}});
+}
+
+// The passes' sums start from zero, which takes the sign off a negative zero.
+void offer_copy(const Field &image, const Expr &applies, Stages &stages) {
+  offer_special_case(applies, stages, [&](const Pixel &p) { return 0 + nearest_sample(image, p); });
 }
 
 Passes nearest_passes() {

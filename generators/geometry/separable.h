@@ -66,9 +66,10 @@ Field resample(const Field &image, const Axis &columns, const Axis &rows, const 
 // The mean of two neighbours in a row, and of the two below them.
 using QuadMean = std::function<Halide::Expr(const std::array<Halide::Expr, 4> &)>;
 
-// Follows `resample`, and offers schedules a cheaper way to its result for when that is half the size of
-// `image`.
+// After `resample`, these offer schedules a special case: of a result that is half the size of `image`, and
+// of one that is the same size.
 void offer_halving(const Field &image, const Halide::Expr &applies, const QuadMean &mean, Stages &stages);
+void offer_copy(const Field &image, const Halide::Expr &applies, Stages &stages);
 
 // Takes the first tap of both axes.
 Passes nearest_passes();

@@ -48,7 +48,7 @@ Halide::Internal::Stmt prefetch_rows(const Halide::Internal::Stmt &statement);
 // Where the rows of a CPU's tile read down the columns of a buffer, gives them a transposed copy to read.
 Halide::Internal::Stmt transpose_tiles(const Halide::Internal::Stmt &statement);
 
-// Gives the parts of a vector_loop that lie in a replicated border of unlimited radius a vector_loop of their
+// Gives the parts of a vector_loop that lie in a border of unlimited radius a vector_loop of their
 // own.
 Halide::Internal::Stmt split_margins(const Halide::Internal::Stmt &statement);
 

@@ -141,7 +141,9 @@ def row(*values):
 
 CASES = [
     *(resize_case(like, filter_name) for like in RESIZERS for filter_name in OPENCV_FILTERS),
-    *(shrink_case(*how) for how in [("linear", 2, 2), ("linear", 3, 3), ("area", 2, 2), ("area", 4, 3)]),
+    *(shrink_case(name, factor, factor) for name in ("linear", "area") for factor in (1, 2)),
+    shrink_case("linear", 3, 3),
+    shrink_case("area", 4, 3),
     *map(long_rows_case, RESIZERS),
     ties_case(),
     Case("resize(image, width = 5, height = 1)", lambda image: cv2.resize(image, (5, 1))),
