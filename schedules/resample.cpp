@@ -1,7 +1,5 @@
 #include "schedules/resample.h"
 
-#include <utility>
-
 #include "schedules/lowering/passes.h"
 
 namespace tilewright {
@@ -49,19 +47,26 @@ const Field &field_with(const Stages &stages, Role role) {
 
 // Each replaces the definition of `output` where it applies, so the rest of that schedule must be complete.
 void schedule_special_cases(const Stages &stages, Func output, const Var &y, const Var &strip, int bytes) {
-  Var own_strip;  // Halide wants a hoisted buffer in every loop of the name that it is hoisted to
-  for (const Stage &stage : stages) {
-    if (stage.role == Role::halved_source) {
+  for (auto stage = stages.begin(); stage != stages.end(); ++stage) {
+    if (stage->role != Role::special_case) continue;
+    // Halide 21 crashes on the stages that a constant condition leaves unused, so those are settled here.
+    const Expr applies = Internal::simplify(stage->applies);
+    if (Internal::is_const_zero(applies)) continue;
+    Internal::Definition definition = output.function().definition();
+    Var own_strip = strip;
+    if (!Internal::is_const_one(applies)) {
+      own_strip = Var();  // Halide wants a hoisted buffer in every loop of that name
+      output.specialize(applies).rename(strip, own_strip);
+      definition = Internal::Definition(definition.specializations().back().definition);
+    }
+    definition.values() = {stage->field.func(output.args())};
+    if (const Stage &source = stage[-1]; source.role == Role::halved_source) {
       // Two rows are split into planes, whose neighbours a vector can then pair.
-      const ImageVars vars(stage.field);
-      Func planes = stage.field.func;
+      const ImageVars vars(source.field);
+      Func planes = source.field.func;
       if (vars.c) planes.reorder_storage(vars.x, *vars.c);
       planes.compute_at(output, y).hoist_storage(output, own_strip).align_storage(vars.x, 64);
-      vectorize_row(stage.field, bytes / stage.field.type().bytes());
-    } else if (stage.role == Role::special_case) {
-      output.specialize(stage.applies).rename(strip, std::exchange(own_strip, Var()));
-      output.function().definition().specializations().back().definition.values() = {
-          stage.field.func(output.args())};
+      vectorize_row(source.field, bytes / source.field.type().bytes());
     }
   }
 }

@@ -57,7 +57,9 @@ Stmt load_halves(const Stmt &statement) {
     using IRMutator::visit;
     Expr visit(const Load *op) override {
       if (op->index.as<Ramp>() || !buffers_used_in(Evaluate::make(op->index)).loaded.empty()) return op;
-      return rewrite_interleavings(Evaluate::make(op)).as<Evaluate>()->value;
+      // Its lets need new names, or the next rewrite_interleavings would define some of them again.
+      return common_subexpression_elimination(
+          rewrite_interleavings(Evaluate::make(op)).as<Evaluate>()->value);
     }
   };
   return Splitter().mutate(statement);

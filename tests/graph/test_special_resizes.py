@@ -16,14 +16,14 @@ def picture(*shape):
 def test_between_other_operators(run_graph, declared):
     text = f"""
         input a: u8[{declared}, 3]
-        output halved = resize(gray(a), 67, 35) + 1
+        output halved = resize(erode(gray(a)), 67, 35) + 1
         output other = resize(a, 67, 34, filter = area)
         output framed = pad(resize(flip(a), 67, 35, filter = area), top = 2, left = 3)
     """
     for size in SIZES if declared == "h, w" else [map(int, declared.split(","))]:
         a = picture(*size, 3)
         halved, other, framed = run_graph(text, [a], count=3)
-        grey = cv2.cvtColor(a, cv2.COLOR_RGB2GRAY)
+        grey = cv2.erode(cv2.cvtColor(a, cv2.COLOR_RGB2GRAY), None)
         np.testing.assert_array_equal(halved, cv2.resize(grey, (67, 35)).astype(np.int32) + 1)
         np.testing.assert_array_equal(other, cv2.resize(a, (67, 34), interpolation=cv2.INTER_AREA))
         flipped = cv2.resize(a[:, ::-1], (67, 35), interpolation=cv2.INTER_AREA)

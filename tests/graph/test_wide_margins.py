@@ -18,3 +18,14 @@ def test_margins_narrower_and_wider_than_the_image(run_graph, border, channels):
         expected = np.pad(a, [(1, 0), (300, 290), (0, 0)], MODES[border])
         for columns in (256, 16384):
             np.testing.assert_array_equal(run_graph(text, [a], "--knob", f"b.tile_x={columns}")[0], expected)
+
+
+def test_a_reflected_margin_under_a_flip(run_graph):
+    a = np.random.default_rng(0).integers(0, 128, (3, 90), np.uint8)
+    text = """
+        input a: u8[h, w]
+        b = flip(pad(a, left = 50, right = 35, border = reflect101))
+        output c = add(b, b)
+    """
+    expected = 2 * np.pad(a, [(0, 0), (50, 35)], "reflect")[:, ::-1]
+    np.testing.assert_array_equal(run_graph(text, [a])[0], expected)
