@@ -146,6 +146,9 @@ OPERATORS = [
         for name in ("nearest", "linear", "cubic", "area", "lanczos")
     ),
     *(resize(f"resize_{name}_pillow", f"filter = {name}, like = pillow") for name in ("linear", "lanczos")),
+    Case(
+        "resize_half", "operator", "resize(a, width(a) // 2, height(a) // 2)", ("rgb",), {"cpu": USUAL_SIZES}
+    ),
     operator("crop_resize", f"crop_resize(a, b, width = {CROP_SIDE}, height = {CROP_SIDE})", "rgb", "boxes"),
     operator("warp_affine", f"warp_affine(a, {AFFINE})", "rgb"),
     operator("warp_perspective", f"warp_perspective(a, {PERSPECTIVE})", "rgb"),

@@ -210,6 +210,7 @@ PEERS: dict[str, list[Peer]] = {
     "resize_cubic": one_call("resize", RESIZED, interpolation=cv2.INTER_CUBIC, within=BY_ONE),
     "resize_area": one_call("resize", RESIZED, interpolation=cv2.INTER_AREA),
     "resize_lanczos": one_call("resize", RESIZED, interpolation=cv2.INTER_LANCZOS4),
+    "resize_half": one_call("resize", None, fx=0.5, fy=0.5),
     "crop_resize": [opencv(crop_resize)],
     "warp_affine": warp("warpAffine", AFFINE),
     "warp_perspective": warp("warpPerspective", PERSPECTIVE),
