@@ -13,7 +13,7 @@ constexpr auto guard = TailStrategy::GuardWithIf;
 struct Pixels {
   explicit Pixels(const Func &counts) {
     const std::vector<RVar> rvars = counts.rvars();
-    const auto &domain = counts.function().update(0).schedule().rvars();
+    const auto domain = counts.function().update(0).schedule().rvars();
     channel = rvars[0], x = rvars[1], y = rvars[2];
     width = domain[1].extent, height = domain[2].extent;
   }

@@ -77,12 +77,12 @@ std::string print_json(const Json &json, int indent) {
   return json.dump(indent, ' ', /*ensure_ascii=*/false, Json::error_handler_t::replace);
 }
 
-const Json &list_member(const Json &object, const std::string &key) {
-  return member(object, key, &Json::is_array, "a list");
+const Json &list_member(const Json &object, std::string_view key) {
+  return member(object, std::string(key), &Json::is_array, "a list");
 }
 
-const Json &object_member(const Json &object, const std::string &key) {
-  return member(object, key, &Json::is_object, "an object");
+const Json &object_member(const Json &object, std::string_view key) {
+  return member(object, std::string(key), &Json::is_object, "an object");
 }
 
 std::string text_member(const Json &object, const std::string &key) {

@@ -16,8 +16,8 @@ Json parse_versioned_json(std::string_view text, int version);
 std::string print_json(const Json &json, int indent = -1);
 
 // The member `key` of `object`; an error that says what was expected if it is missing or of another kind.
-const Json &list_member(const Json &object, const std::string &key);
-const Json &object_member(const Json &object, const std::string &key);
+const Json &list_member(const Json &object, std::string_view key);
+const Json &object_member(const Json &object, std::string_view key);
 std::string text_member(const Json &object, const std::string &key);
 double number_member(const Json &object, const std::string &key);
 
