@@ -181,24 +181,19 @@ def test_compare_names_the_first_node_that_differs(halide_run, target, tmp_path)
 
 
 def test_tune_compiles_more_variants_of_a_graph(halide_run, picture, own_cache, tmp_path):
-    chain = ["box size=3 | dilate", tmp_path / "photo.png"]
-    (result,) = results(halide_run("tune", *chain, "--budget=1", "--json"))
+    chain = ["box size=3 | dilate | erode", tmp_path / "photo.png"]
+    saved = tmp_path / "winner.json"
+    (result,) = results(halide_run("tune", *chain, "--budget=1", "--json", f"--save={saved}"))
     assert {trial["outcome"] for trial in result["trials"]} == {"correct"}
-    assert (
-        len(
-            {
-                value
-                for trial in result["trials"]
-                for name, value in trial["knobs"].items()
-                if name.endswith(".store")
-            }
-        )
-        > 1
-    )
-    run = halide_run(*chain, tmp_path / "out.npy", "--verbose")
-    assert "from the tuning record" in run.stderr
-    assert all(f"{name}={value}" in run.stderr for name, value in result["knobs"].items())
-    np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), cv2.dilate(cv2.blur(picture, (3, 3)), None))
+    assert len({trial["knobs"]["box.store"] for trial in result["trials"]}) > 1
+    # The variants have different tiles. The winner is given with its own alone, whichever it is.
+    winner = " ".join(f"{name}={value}" for name, value in result["knobs"].items())
+    expected = cv2.erode(cv2.dilate(cv2.blur(picture, (3, 3)), None), None)
+    for origin, flags in {"tuning record": [], "schedule file": [f"--schedule={saved}"]}.items():
+        run = halide_run(*chain, tmp_path / "out.npy", "--verbose", *flags)
+        assert f"schedule  {winner} (from the {origin}" in run.stderr
+        assert "warning" not in run.stderr
+        np.testing.assert_array_equal(np.load(tmp_path / "out.npy"), expected)
 
 
 def test_a_search_from_a_schedule_file_stores_no_record_and_keeps_its_comments(

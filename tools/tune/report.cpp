@@ -175,7 +175,7 @@ Markup summary_table(const std::vector<Tuning> &tunings) {
   for (const Tuning &tuning : tunings)
     rows += tag("tr", tag("td", device_label(tuning)) + time_cell(tuning.default_finalist()) +
                           time_cell(tuning.winner ? &*tuning.winner : nullptr) +
-                          tag("td", tuning.winner ? describe(tuning.winner->knobs) : ""));
+                          tag("td", describe(tuning.knobs)));
   return table("summary", rows);
 }
 

@@ -31,6 +31,7 @@ struct Tuning {
   std::vector<Trial> trials;     // in the order tried; the first is the default
   std::vector<Trial> finalists;  // timed again in turn, with a sample for each round
   std::optional<Trial> winner;   // a finalist; nothing if no candidate was correct
+  Settings knobs;                // the winner's, less those that only other variants of a graph have
   std::filesystem::path record;  // empty if none was stored
   double seconds = 0;
 

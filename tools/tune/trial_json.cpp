@@ -37,7 +37,7 @@ Json tuning_to_json(const Tuning &tuning) {
   return {{"target", tuning.device.target},
           {"device", tuning.device.name},
           {"size", Json::array({tuning.size.width, tuning.size.height})},
-          {"knobs", tuning.winner ? settings_to_json(tuning.winner->knobs) : Json()},
+          {"knobs", tuning.winner ? settings_to_json(tuning.knobs) : Json()},
           {"kernel_ms", tuning.winner ? Json(tuning.winner->milliseconds()) : Json()},
           {"default_ms", incumbent != nullptr ? Json(incumbent->milliseconds()) : Json()},
           {"candidates", tuning.space.size()},

@@ -106,21 +106,21 @@ class DeviceTuner {
     TrialRunner runner(searched, oracle, tuning.space, device_, experiment_.threads);
     const Journal journal(journal_key(key_, searched, experiment_.threads));
     run_search(tuning, runner, journal, holder(tuning.space), options, options_.warn);
+    if (tuning.winner) tuning.knobs = knobs_in_effect(tuning.winner->knobs);
     return tuning;
   }
 
   // A search with fixed knobs or another start never met the true default, so later runs must not pick it up.
   void store(Tuning &tuning, const fs::path &save) const {
     if (!tuning.winner) return;
-    ScheduleEntry entry{target_, device_.name, size_.width, size_.height, tuning.winner->knobs};
+    ScheduleEntry entry{target_, device_.name, size_.width, size_.height, tuning.knobs};
     if (!save.empty()) save_schedule(save, manifest().name, entry);
     if (!options_.knobs.empty() || !options_.file.empty()) return;
     Settings defaults = settings_of(manifest().targets.at(target_),
                                     plan(workload_.pipeline, {.use_tuning_records = false}).schedule);
+    entry.knobs = tuning.winner->knobs;  // all of them, by which the next search finds it
     entry.knobs.merge(defaults);
     tuning.record = write_tuning_record(key_, manifest().name, entry);
-    plan(workload_.pipeline,
-         {.warn = options_.warn});  // compiles the winner now, so that the next run needn't
   }
 
  private:
@@ -130,13 +130,26 @@ class DeviceTuner {
     return plan_call(pipeline, device_, size_, workload_.inputs, workload_.parameters, options);
   }
 
+  const Settings &first_variant() const { return manifest().targets.at(target_).variants.front(); }
+
+  Settings build_time_only(Settings knobs) const {
+    std::erase_if(knobs, [&](const auto &knob) { return !first_variant().contains(knob.first); });
+    return knobs;
+  }
+
+  // Those that a run of their variant has. It is compiled now, so that the next run needn't.
+  Settings knobs_in_effect(Settings knobs) const {
+    if (!workload_.pipeline.builder()) return knobs;
+    const Plan run = plan(workload_.pipeline, {.knobs = build_time_only(knobs), .use_tuning_records = false});
+    const TargetSpace &space = run.pipeline.manifest().targets.at(target_);
+    std::erase_if(knobs, [&](const auto &knob) { return !has_knob(space, knob.first); });
+    return knobs;
+  }
+
   Pipeline with_more_variants() const {
-    const Settings &first = manifest().targets.at(target_).variants.front();
-    if (!workload_.pipeline.builder() || first.empty()) return workload_.pipeline;
-    Settings pinned = options_.knobs;
-    std::erase_if(pinned, [&](const auto &knob) { return !first.contains(knob.first); });
+    if (!workload_.pipeline.builder() || first_variant().empty()) return workload_.pipeline;
     try {
-      return workload_.pipeline.rebuilt({target_, pinned, graph_variants});
+      return workload_.pipeline.rebuilt({target_, build_time_only(options_.knobs), graph_variants});
     } catch (const Error &error) {
       options_.warn(std::string("searching only the variants at hand: ") + error.what());
       return workload_.pipeline;
@@ -181,8 +194,7 @@ void print_summary(const std::string &pipeline, const Tuning &tuning, std::ostre
   rows.push_back({"  default", incumbent != nullptr ? duration_text(incumbent->milliseconds()) : "failed",
                   incumbent != nullptr ? describe(incumbent->knobs) : tuning.trials.front().reason});
   if (tuning.winner && (incumbent == nullptr || incumbent->knobs != tuning.winner->knobs))
-    rows.push_back(
-        {"  winner", duration_text(tuning.winner->milliseconds()), describe(tuning.winner->knobs)});
+    rows.push_back({"  winner", duration_text(tuning.winner->milliseconds()), describe(tuning.knobs)});
   out << align_columns(rows) << "  " << describe_verdict(tuning) << '\n';
   if (!tuning.record.empty()) out << "  Later runs will use " << tuning.record.string() << '\n';
   if (tuning.record.empty() && tuning.winner)
