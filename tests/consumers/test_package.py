@@ -158,7 +158,10 @@ def test_the_deb_names_its_libraries_instead_of_bundling_them(unpack, tmp_path):
 def test_the_c_example_builds_and_rebuilds_just_what_was_edited(prefix, tmp_path, setting, targets):
     project = Project("c", tmp_path, setting)
     project.configure(
-        f"-DCMAKE_PREFIX_PATH={prefix}", "-DCMAKE_C_FLAGS=-std=c99 -pedantic -Wall -Wextra -Werror"
+        f"-DCMAKE_PREFIX_PATH={prefix}",
+        "-DCMAKE_C_FLAGS=-std=c99 -pedantic -Wall -Wextra -Werror",
+        # GNU ld 2.42 lists the prefix's libraries with the space unescaped, so every build would link again.
+        "-DCMAKE_LINK_DEPENDS_USE_LINKER=OFF",
     )
     project.build()
     for target in {"auto", *targets} - {"cuda"}:
