@@ -80,6 +80,7 @@ Expr reduce(const Field &values, Reduction reduction, Type type, Stages &stages)
   const int piece_width = rows.channels() == 1 ? 2048 : 1024;
   const Expr across = pieces(width, piece_width), count = across * pieces(height, rows_per_partial);
   const auto left = [&](const Expr &piece) { return piece % across * piece_width; };
+  const auto width_of = [&](const Expr &piece) { return clamp(width - left(piece), 1, piece_width); };
 
   const Field columns =
       level(Role::column_totals, "column_totals", {count, piece_width, channels}, [&](const Index &i) {
@@ -89,16 +90,15 @@ Expr reduce(const Field &values, Reduction reduction, Type type, Stages &stages)
           const Expr row = nearest(top + r, height);
           total = combine(reduction, total, or_nothing(row == top + r, rows.at({row, x, i[2]})));
         }
-        return total;
+        return read_within(total, i[1], 0, width_of(i[0]) - 1);
       });
   const Field lanes = level(Role::lane_totals, "lane_totals", {count, reduction_lanes}, [&](const Index &i) {
-    return along_lane(i[1], clamp(width - left(i[0]), 1, piece_width), min(width, piece_width),
-                      [&](const Expr &x) {
-                        Expr value = cast(type, columns.at({i[0], x, 0}));
-                        for (int c = 1; c < rows.channels(); ++c)
-                          value = combine(reduction, value, cast(type, columns.at({i[0], x, c})));
-                        return value;
-                      });
+    return along_lane(i[1], width_of(i[0]), min(width, piece_width), [&](const Expr &x) {
+      Expr value = cast(type, columns.at({i[0], x, 0}));
+      for (int c = 1; c < rows.channels(); ++c)
+        value = combine(reduction, value, cast(type, columns.at({i[0], x, c})));
+      return value;
+    });
   });
   const Field totals = level(Role::piece_totals, "piece_totals", {count}, [&](const Index &i) {
     return across_lanes([&](const Expr &lane) { return lanes.at({i[0], lane}); });

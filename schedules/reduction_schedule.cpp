@@ -1,12 +1,26 @@
 // A piece is one task, or one thread block, and only its total goes to memory.
 #include "schedules/reduction_schedule.h"
 
+#include "generators/intrinsics.h"
 #include "schedules/lowering/passes.h"
 #include "schedules/tiles.h"
 
 namespace tilewright {
 
 using namespace Halide;
+
+namespace {
+
+// Threads take all of a piece's columns at once, so knowing which are read would only add to their indexing.
+void drop_read_within(const Func &columns) {
+  Internal::Function function = columns.function();
+  Expr &total = function.definition().values()[0];
+  const Expr promise = Internal::substitute_in_all_lets(total);
+  total =
+      Internal::common_subexpression_elimination(intrinsic::match(promise, intrinsic::read_within)->args[0]);
+}
+
+}  // namespace
 
 void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &scalar,
                         const Target &target) {
@@ -29,6 +43,7 @@ void schedule_reduction(std::span<const tilewright::Stage> stages, const Field &
     return;
   }
 
+  drop_read_within(columns);
   constexpr int threads = 256, columns_of_thread = 4;
   const Var column(lowering::short_loop(0, columns_of_thread));
   totals.split(piece, block, thread, 1).gpu_blocks(block).gpu_threads(thread);
