@@ -63,7 +63,8 @@ void schedule_cpu_reductions_together(const Stages &stages) {
     if (stage.role == Role::table) previous.reset();  // what follows may depend on the reductions before
     if (stage.role != Role::piece_totals) continue;
     Func totals = stage.field.func;
-    if (previous) totals.compute_with(*previous, Var("block_x"));
+    // The later one runs first: squaring fills the wait for memory, which a plain sum can't.
+    if (previous) previous->compute_with(totals, totals.args()[0]);
     previous = totals;
   }
 }
