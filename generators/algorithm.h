@@ -64,6 +64,7 @@ enum class Role {
   formula,  // a table that a GPU computes wherever it is read, which costs less than a launch
   counts,   // the histogram of count_values
   loop,     // the state of iterate
+  tap_sum,  // a loop over a filter's taps, in one update; it is read only at its reader's own pixel
   // The stages of a reduction; see generators/reductions.h.
   column_totals,
   lane_totals,
@@ -72,7 +73,6 @@ enum class Role {
   // The stages of a separable resize; see generators/geometry/separable.h.
   source_rows,
   across,
-  tap_sum,
   halved_source,
   special_case,  // a cheaper formula for the resampled image, where the stage's `applies` holds
   resampled,
@@ -83,6 +83,7 @@ struct Stage {
   Field field;
   int radius_x = 0, radius_y = 0;  // of a padded image
   Halide::Expr applies;            // of a special case
+  bool turns = false;              // of a pass: it ends a filter's work down columns, and is read along rows
 };
 
 // An algorithm appends its intermediate stages, producers first. Any other Func is inlined.

@@ -13,5 +13,6 @@ tilewright_halide_layer(lowering
 tilewright_halide_layer(tiles SOURCES cpu_tiles.cpp footprint.cpp gpu_tiles.cpp tiles.cpp USES tilewright_lowering tilewright_algorithms)
 
 tilewright_halide_layer(graph_schedule
-  SOURCES graph_schedule.cpp histogram_schedule.cpp reduction_schedule.cpp resample.cpp table_schedule.cpp
+  SOURCES
+    graph_knobs.cpp graph_schedule.cpp histogram_schedule.cpp reduction_schedule.cpp resample.cpp table_schedule.cpp
   USES tilewright_tiles tilewright_algorithms tilewright_ir)

@@ -15,9 +15,18 @@ void add_reads(const Definition &definition, Scope<Interval> &scope, std::map<st
     for (const auto &[name, box] : boxes_required(value, scope)) merge_boxes(boxes[name], box);
 }
 
+void round_to_blocks(Box &box, const Field &field, int columns, int rows) {
+  const size_t first = Axes(field).small.size();
+  Interval &x = box[first], &y = box[first + 1];
+  x.min = x.min / columns * columns;
+  x.max = x.min + pieces(x.max - x.min + 1, columns) * columns - 1;
+  y.max = y.min + pieces(y.max - y.min + 1, rows) * rows - 1;
+}
+
 }  // namespace
 
-std::vector<int> footprint(const Field &producer, const Field &consumer, int columns, int rows) {
+std::vector<int> footprint(const Field &producer, const Field &consumer, int columns, int rows,
+                           const std::map<std::string, Field> &blockwise) {
   const Axes axes(consumer);
   std::map<std::string, Box> boxes;
   for (const Var &var : consumer.func.args()) {
@@ -26,7 +35,9 @@ std::vector<int> footprint(const Field &producer, const Field &consumer, int col
   }
   const std::map<std::string, Function> functions = build_environment({consumer.func.function()});
   const std::vector<std::string> order = topological_order({consumer.func.function()}, functions);
-  for (auto name = order.rbegin(); *name != producer.func.name(); ++name) {
+  for (auto name = order.rbegin();; ++name) {
+    if (blockwise.contains(*name)) round_to_blocks(boxes.at(*name), blockwise.at(*name), columns, rows);
+    if (*name == producer.func.name()) break;
     const Function &function = functions.at(*name);
     if (!boxes.contains(*name) || function.has_extern_definition()) continue;
     Scope<Interval> scope;

@@ -33,6 +33,20 @@ struct ThreadLoops {
     }
     func.reorder(order).gpu_threads(thread_x).never_partition_all();
   }
+
+  // Deals a stage's tiles to the block's threads in one sequence, so that its halo leaves no warp half idle.
+  void deal(Func func, const Axes &axes, const GpuTile &tile) const {
+    std::vector<VarOrRVar> order(axes.small.begin(), axes.small.end());
+    order.insert(order.end(), {column, row, thread_x, thread_y});
+    func.split(axes.large[0], thread_x, column, tile.columns, TailStrategy::RoundUp)
+        .split(axes.large[1], thread_y, row, tile.rows, TailStrategy::RoundUp)
+        .reorder(order)
+        .fuse(thread_x, thread_y, thread_x)
+        .split(thread_x, thread_y, thread_x, tile.block_x, TailStrategy::GuardWithIf)
+        .split(thread_y, block_y, thread_y, tile.block_y, TailStrategy::GuardWithIf)
+        .gpu_threads(thread_x, thread_y)
+        .never_partition_all();
+  }
 };
 
 void launch_grid(Func output, const Axes &axes, const GpuTile &tile, const ThreadLoops &loops) {
@@ -65,6 +79,47 @@ void schedule_thread_sums(const Field &sums, const Func &pass, const GpuTile &ti
   func.update().reorder(order).never_partition_all();
 }
 
+using Member = std::vector<TileStage>::const_reverse_iterator;
+
+// The stored field whose threads keep `member` in registers, or null if it is in shared memory. A large
+// stencil shares all its stages, unless one turns: on either side of that, a thread's halo grows along one
+// axis only.
+const Field *holder_of(const TileGroup &group, const Member &member, const GpuTile &tile) {
+  if (!tile.shared) return &group.output;
+  if (member->is_node()) return nullptr;
+  const auto padded = std::find_if(member, group.stages.rend(),
+                                   [](const TileStage &other) { return other.stage.role == Role::padded; });
+  if (std::max(padded->stage.radius_x, padded->stage.radius_y) < least_radius_for_shared_passes)
+    return &member->host;
+  for (auto pass = padded.base(); pass != group.stages.end() && pass->stage.role == Role::pass; ++pass)
+    if (pass->stage.turns && &*pass != &*member)
+      return &*pass < &*member ? &member->host : &pass->stage.field;
+  return nullptr;
+}
+
+// Every block computes as much of a shared stage, even at the image's edge. Halide would otherwise have the
+// host visit each block to size the memory, and each thread work out its block's strides.
+void store_in_shared_memory(const Field &field, const std::vector<int> &thread_extents, const GpuTile &tile) {
+  const Axes axes(field);
+  const Var &x = axes.large[0], &y = axes.large[1];
+  const Expr width = (tile.block_x - 1) * tile.columns + thread_extents[axes.small.size()];
+  const Expr height = (tile.block_y - 1) * tile.rows + thread_extents[axes.small.size() + 1];
+  Func func = field.func;
+  func.store_in(MemoryType::GPUShared).bound_storage(x, width).bound_storage(y, height);
+  // Halide applies the last of these first.
+  func.bound_extent(x, width).bound_extent(y, height).align_bounds(x, tile.columns);
+}
+
+void store_in_registers(const Field &field, const std::vector<int> &extents) {
+  Func func = field.func;
+  func.store_in(MemoryType::Stack);
+  for (int dimension = 0; dimension < field.rank(); ++dimension) {
+    const Var var = func.args()[dimension];
+    func.bound_storage(var, extents[dimension])
+        .rename(var, Var(lowering::fill_loop(dimension, extents[dimension])));
+  }
+}
+
 }  // namespace
 
 void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
@@ -85,6 +140,7 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
     launch_grid(output, axes, tile, loops);
   }
 
+  std::map<std::string, Field> shared;
   for (auto member = group.stages.rbegin(); member != group.stages.rend(); ++member) {
     const Field &field = member->stage.field;
     Func func = field.func;
@@ -95,28 +151,17 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
       schedule_loop_state(field, LoopLevel(output, element));
       continue;
     }
-    const auto padded = std::find_if(member, group.stages.rend(),
-                                     [](const TileStage &other) { return other.stage.role == Role::padded; });
-    const bool large =
-        padded != group.stages.rend() &&
-        std::max(padded->stage.radius_x, padded->stage.radius_y) >= least_radius_for_shared_passes;
-    const Axes own(field);
     bound_small_axes(field);
     func.never_partition_all();
     if (member->stage.role == Role::tap_sum) {
-      schedule_thread_sums(field, output, tile, loops);
-    } else if (tile.shared && (member->is_node() || large)) {
-      loops.split(func, own, tile, TailStrategy::RoundUp);
-      func.compute_at(output, loops.block_x).store_in(MemoryType::GPUShared).align_storage(own.large[0], 4);
+      schedule_thread_sums(field, member->host.func, tile, loops);
+    } else if (const Field *holder = holder_of(group, member, tile)) {
+      func.compute_at(holder->func, loops.thread_x);
+      store_in_registers(field, footprint(field, *holder, tile.columns, tile.rows));
     } else {
-      const Field &owner = tile.shared ? member->host : group.output;
-      func.compute_at(owner.func, loops.thread_x).store_in(MemoryType::Stack);
-      const std::vector<int> extents = footprint(field, owner, tile.columns, tile.rows);
-      for (int dimension = 0; dimension < field.rank(); ++dimension) {
-        const Var var = func.args()[dimension];
-        func.bound_storage(var, extents[dimension])
-            .rename(var, Var(lowering::fill_loop(dimension, extents[dimension])));
-      }
+      shared[func.name()] = field;
+      loops.deal(func.compute_at(output, loops.block_x), Axes(field), tile);
+      store_in_shared_memory(field, footprint(field, group.output, tile.columns, tile.rows, shared), tile);
     }
   }
 }

@@ -143,9 +143,8 @@ Field morphology(const Operation &node) {
     if (shape == "cross")
       return extreme.of(extreme.of_run(padded, p, rightwards, side),
                         extreme.of_run(padded, p, downwards, side));
-    const Field columns = define_pass("columns", padded, node.stages, [&](const Pixel &q) {
-      return extreme.of_run(padded, q, downwards, side);
-    });
+    const Field columns = define_columns(
+        padded, node.stages, [&](const Pixel &q) { return extreme.of_run(padded, q, downwards, side); });
     return extreme.of_run(columns, p, rightwards, side);
   });
 }

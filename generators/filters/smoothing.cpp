@@ -13,6 +13,10 @@ namespace {
 using namespace Halide;
 using Internal::make_const;
 
+// A loop over a two-dimensional kernel is several times slower than straight code, which takes seconds to
+// compile past 11 by 11.
+constexpr int most_unrolled_weights = 128;
+
 // Adds to a sum that starts out undefined.
 void add_to(Expr &sum, const Expr &term) {
   sum = sum.defined() ? sum + term : term;
@@ -78,9 +82,8 @@ Field gaussian(const Operation &node) {
 
   const SymmetricKernel kernel(weights, node.stages);
   const Field padded = pad_as_asked(node, node.operands[0], kernel.radius(), kernel.radius());
-  const Field columns = define_pass("columns", padded, node.stages, [&](const Pixel &p) {
-    return kernel.apply(padded, p, downwards, column_type);
-  });
+  const Field columns = define_columns(
+      padded, node.stages, [&](const Pixel &p) { return kernel.apply(padded, p, downwards, column_type); });
   return define_image("gaussian", node.shape, [&](const Pixel &p) {
     Expr total = kernel.apply(columns, p, rightwards, total_type);
     if (is_real || bits == 0) return total;
@@ -124,7 +127,7 @@ Field box(const Operation &node) {
   const Type column_type = node.type.is_float() ? node.type : node.type.widen();
   const Type total_type = node.type == UInt(8) && size > 16 ? UInt(32) : column_type;
   const Field padded = pad_as_asked(node, node.operands[0], size / 2, size / 2);
-  const Field columns = define_pass("columns", padded, node.stages, [&](const Pixel &p) {
+  const Field columns = define_columns(padded, node.stages, [&](const Pixel &p) {
     return sum_of_run(padded, p, downwards * first, downwards, size, column_type, node.stages);
   });
   return define_image("box", node.shape, [&](const Pixel &p) {
@@ -145,31 +148,46 @@ Type correlation_type(const std::vector<double> &weights, Type image) {
   return Int(bound <= 1 << 15 ? 16 : 32);
 }
 
+// A loop over the kernel's rows, for one that is too large for straight code.
+Field correlate_by_rows(const Field &padded, const std::vector<double> &kernel, int width, Type type,
+                        Stages &stages) {
+  const int height = static_cast<int>(kernel.size()) / width;
+  const Field weights = constant_table("weights", type, kernel, stages);
+  // Zero times an infinite sample is not zero.
+  const bool skips = padded.type().is_float() && std::ranges::count(kernel, 0.0) > 0;
+  Field sums = define_image("sums", padded.shape, [&](const Pixel &) { return make_const(type, 0); });
+  const std::vector<Var> vars = index_vars(sums.rank());
+  const Pixel p = pixel_at({vars.begin(), vars.end()});
+  const RDom row(0, height);
+  Expr total = sample(sums, p);
+  for (int i = 0; i < width; ++i) {
+    const Expr weight = weights.at({row * width + i});
+    const Expr term = weight * cast(type, sample(padded, p, i - width / 2, row - height / 2));
+    total += skips ? select(weight == 0, 0, term) : term;
+  }
+  sums.func(sums.func.args()) = total;
+  stages.push_back({Role::tap_sum, sums});
+  return sums;
+}
+
 Field correlate(const Operation &node) {
-  const std::vector<double> &kernel = node.attributes.list("kernel");
+  std::vector<double> kernel = node.attributes.list("kernel");
+  for (double &weight : kernel) weight = static_cast<float>(weight);
   const int width = static_cast<int>(node.attributes.integer("width"));
   const int height = static_cast<int>(kernel.size()) / width;
-  std::vector<double> weights;
-  std::vector<Offset> offsets;
-  for (int i = 0; i < width * height; ++i) {
-    if (static_cast<float>(kernel[i]) == 0) continue;
-    weights.push_back(static_cast<float>(kernel[i]));
-    offsets.push_back({i % width - width / 2, i / width - height / 2});
-  }
-  const Type type = correlation_type(weights, node.type);
+  const Type type = correlation_type(kernel, node.type);
   const Field padded = pad_as_asked(node, node.operands[0], width / 2, height / 2);
   return define_image("correlate", node.shape, [&](const Pixel &p) {
-    // With no weights the image is still read, as a schedule expects of a stencil.
-    if (weights.empty()) return select(Internal::const_false(), sample(padded, p), make_const(node.type, 0));
+    if (std::ssize(kernel) - std::ranges::count(kernel, 0.0) > most_unrolled_weights)
+      return convert_element(node.type,
+                             sample(correlate_by_rows(padded, kernel, width, type, node.stages), p));
     Expr total;
-    if (weights.size() > most_unrolled_taps) {
-      const RDom r(0, static_cast<int>(weights.size()));
-      const Expr weight = constant_table("weights", type, weights, node.stages).at({r});
-      total = sum(r, weight * cast(type, TapTable(offsets, node.stages).sample(padded, p, r)));
-    } else {
-      for (size_t i = 0; i < weights.size(); ++i)
-        add_to(total, make_const(type, weights[i]) * cast(type, sample(padded, p, offsets[i])));
+    for (int i = 0; i < width * height; ++i) {
+      const Offset offset{i % width - width / 2, i / width - height / 2};
+      if (kernel[i] != 0) add_to(total, make_const(type, kernel[i]) * cast(type, sample(padded, p, offset)));
     }
+    // With no weights the image is still read, as a schedule expects of a stencil.
+    if (!total.defined()) return select(Internal::const_false(), sample(padded, p), make_const(node.type, 0));
     return convert_element(node.type, total);
   });
 }

@@ -20,6 +20,12 @@ Field define_pass(const std::string &name, const Field &like, Stages &stages,
   return pass;
 }
 
+Field define_columns(const Field &padded, Stages &stages, const std::function<Expr(const Pixel &)> &element) {
+  Field columns = define_pass("columns", padded, stages, element);
+  stages.back().turns = true;
+  return columns;
+}
+
 TapTable::TapTable(const std::vector<Offset> &offsets, Stages &stages)
     : least_(offsets.at(0)), greatest_(least_) {
   std::vector<double> x, y;

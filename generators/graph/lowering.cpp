@@ -100,12 +100,10 @@ void narrow_border(const Field &padded) {
   padded.func.function().mutate(&narrower);
 }
 
-void make_window_symmetric(const Field &result, const Stage &padded) {
+void make_window_symmetric(const Field &result, const Field &source, int radius_x, int radius_y) {
   const std::vector<Var> vars = index_vars(result.rank());
   const Pixel p = pixel_at({vars.begin(), vars.end()});
-  const auto corner = [&](int sign) {
-    return padded.field(p.x + sign * padded.radius_x, p.y + sign * padded.radius_y, 0, p.n);
-  };
+  const auto corner = [&](int sign) { return source(p.x + sign * radius_x, p.y + sign * radius_y, 0, p.n); };
   Internal::Function function = result.func.function();
   Expr &value = function.definition().values()[0];
   value = reach(value, {corner(-1), corner(1)});
@@ -210,14 +208,23 @@ class Lowering {
     const Stage *padded = nullptr;
     for (const Stage &stage : stages) {
       if (stage.role != Role::padded) continue;
-      if (padded != nullptr) make_window_symmetric((&stage - 1)->field, *padded);
+      if (padded != nullptr)
+        make_window_symmetric((&stage - 1)->field, padded->field, padded->radius_x, padded->radius_y);
       narrow_border(stage.field);
       padded = &stage;
     }
     if (padded == nullptr) return;
     const Field inner = result;
     result = define_image("window", inner.shape, [&](const Pixel &p) { return sample(inner, p); });
-    make_window_symmetric(result, *padded);
+    // Nothing past a turning pass may read the padded image, which a schedule can then compute inside that
+    // pass.
+    const auto turn = std::ranges::find_if(stages, &Stage::turns);
+    if (turn == stages.end()) {
+      make_window_symmetric(result, padded->field, padded->radius_x, padded->radius_y);
+    } else {
+      make_window_symmetric(turn->field, padded->field, 0, padded->radius_y);
+      make_window_symmetric(result, turn->field, padded->radius_x, 0);
+    }
   }
 
   Field loop_result(NodeId id, const Operation &operation) {

@@ -49,6 +49,7 @@ struct Tolerance {
 
 struct Radius {
   int x = 0, y = 0;
+  bool is_separable = false;  // one step down columns, then one along rows
 };
 
 // What an operator's inference function may ask and do. New nodes go before the one being inferred.

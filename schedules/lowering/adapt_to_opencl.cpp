@@ -46,6 +46,28 @@ class HalfAsBits : public IRMutator {
   }
 };
 
+// PoCL adds barriers to a loop whose trips are the same for a whole group. Under a condition, each such loop
+// between a kernel's own barriers doubles its compile time, so their trips are made to seem the thread's own.
+class TripHider : public IRMutator {
+  using IRMutator::visit;
+
+  Stmt visit(const Allocate *op) override {
+    shares_ |= op->memory_type == MemoryType::GPUShared;
+    return IRMutator::visit(op);
+  }
+  Stmt visit(const For *op) override {
+    if (op->for_type == ForType::GPUThread) thread_ = op->name;
+    if (!shares_ || thread_.empty() || op->for_type != ForType::Serial || is_const(op->extent))
+      return IRMutator::visit(op);
+    const Expr zero = variable(thread_) >> 20;
+    return For::make(op->name, op->min, op->extent + zero, op->for_type, op->partition_policy, op->device_api,
+                     op->body);
+  }
+
+  bool shares_ = false;
+  std::string thread_;
+};
+
 class OpenClAdapter : public IRMutator {
  public:
   explicit OpenClAdapter(const Stmt &kernel) : own_buffers_(buffers_used_in(kernel).allocated) {}
@@ -111,7 +133,7 @@ class OpenClAdapter : public IRMutator {
 
 Stmt adapt_to_opencl(const Stmt &statement) {
   return for_each_kernel(statement, [](const Stmt &kernel) {
-    return OpenClAdapter(kernel).mutate(HalfAsBits().mutate(kernel));
+    return OpenClAdapter(kernel).mutate(TripHider().mutate(HalfAsBits().mutate(kernel)));
   });
 }
 

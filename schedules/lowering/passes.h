@@ -83,7 +83,8 @@ Halide::Internal::Stmt drop_shortcuts(const Halide::Internal::Stmt &statement);
 // strict_float.
 Halide::Internal::Stmt adapt_to_cuda(const Halide::Internal::Stmt &statement);
 
-// Gives OpenCL kernels exact f64 constants, f16 storage without cl_khr_fp16, and views that start anywhere.
+// Gives OpenCL kernels exact f64 constants, f16 storage without cl_khr_fp16, views that start anywhere, and
+// loops that PoCL leaves alone.
 Halide::Internal::Stmt adapt_to_opencl(const Halide::Internal::Stmt &statement);
 
 // Replaces the intrinsics that are left by plain Halide.

@@ -1,3 +1,4 @@
+#include "schedules/lowering/index_form.h"
 #include "schedules/lowering/passes.h"
 
 namespace tilewright::lowering {
@@ -9,6 +10,10 @@ using namespace Halide::Internal;
 bool is_barrier(const Stmt &statement) {
   const auto *evaluate = statement.as<Evaluate>();
   return evaluate != nullptr && Call::as_intrinsic(evaluate->value, {Call::gpu_thread_barrier}) != nullptr;
+}
+
+Expr fences_of(const Stmt &barrier) {
+  return barrier.as<Evaluate>()->value.as<Call>()->args[0];
 }
 
 // A statement as barriers and the code between them, in order.
@@ -51,6 +56,22 @@ Phases phases_of(const Stmt &statement) {
   return std::ranges::any_of(phases, is_barrier) ? phases : Phases{statement};
 }
 
+// Halide makes a phase of each assertion, and it is empty once that is dropped.
+Phases without_idle(const Phases &phases) {
+  Phases kept;
+  for (const Stmt &phase : phases) {
+    if (!is_barrier(phase)) {
+      if (!buffers_used_in(phase).stored.empty() || !is_no_op(simplify(phase))) kept.push_back(phase);
+    } else if (!kept.empty() && !is_barrier(kept.back())) {
+      kept.push_back(phase);
+    } else if (!kept.empty()) {
+      const Expr both = simplify(fences_of(kept.back()) | fences_of(phase));
+      kept.back() = Evaluate::make(Call::make(Int(32), Call::gpu_thread_barrier, {both}, Call::Intrinsic));
+    }
+  }
+  return kept.empty() ? phases : kept;
+}
+
 class BarrierSeparator : public IRMutator {
   using IRMutator::visit;
 
@@ -59,7 +80,7 @@ class BarrierSeparator : public IRMutator {
     if (op->for_type != ForType::GPUThread || (inner != nullptr && inner->for_type == ForType::GPUThread))
       return IRMutator::visit(op);
     return For::make(op->name, op->min, op->extent, op->for_type, op->partition_policy, op->device_api,
-                     Block::make(phases_of(op->body)));
+                     Block::make(without_idle(phases_of(op->body))));
   }
 };
 

@@ -8,8 +8,8 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
-// The most stores in a fast body.
-constexpr int64_t unroll_budget = 1024;
+// The most stores and loads in a fast body.
+constexpr int64_t unroll_budget = 1024, load_budget = 4096;
 // And the most trips of a loop that a schedule has not marked as short.
 constexpr int64_t longest_unrolled_loop = 64;
 
@@ -32,7 +32,7 @@ class Survey : public IRVisitor {
   explicit Survey(const Stmt &statement) { statement.accept(this); }
   explicit Survey(const Expr &expr) { expr.accept(this); }
 
-  bool can_be_straight() const { return !is_blocked_ && stores <= unroll_budget; }
+  bool can_be_straight() const { return !is_blocked_ && stores <= unroll_budget && loads_ <= load_budget; }
 
   int64_t stores = 0;
   bool has_loop = false, has_border = false, has_branch = false;
@@ -51,6 +51,10 @@ class Survey : public IRVisitor {
     has_branch = true;
     IRVisitor::visit(op);
   }
+  void visit(const Load *op) override {
+    loads_ += copies_;
+    IRVisitor::visit(op);
+  }
   void visit(const Store *op) override {
     stores += copies_;
     is_blocked_ |= op->value.type().is_vector();
@@ -62,7 +66,7 @@ class Survey : public IRVisitor {
     IRVisitor::visit(op);
   }
 
-  int64_t copies_ = 1;
+  int64_t copies_ = 1, loads_ = 0;
   bool is_blocked_ = false;
 };
 

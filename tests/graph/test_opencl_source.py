@@ -29,3 +29,10 @@ def test_no_barrier_is_conditional(halide_compile, tmp_path, chain):
     barriers = list(openers_of_barriers(module.read_text("latin-1")))
     assert barriers
     assert not [line for openers in barriers for line in openers if line.startswith(("if", "else"))]
+
+
+@pytest.mark.parametrize("chain", ["box size=31", "dilate size=15", "convert type=f32 | gaussian size=21"])
+def test_a_separable_filter_shares_one_array(halide_compile, tmp_path, chain):
+    module = tmp_path / "module.so"
+    halide_compile(chain, "--input=u8[h,w]", "--target=opencl", "--emit=module", "-o", module)
+    assert len(list(openers_of_barriers(module.read_text("latin-1")))) == 1

@@ -90,7 +90,14 @@ DERIVATIVES = {
     "laplacian(image": cv2.Laplacian,
     "laplacian(image, size = 3": lambda image, **options: cv2.Laplacian(image, ksize=3, **options),
 }
-UNEVEN_KERNEL = np.random.default_rng(0).uniform(-0.02, 0.04, (9, 8)).round(4).tolist()
+
+
+def uneven_kernel(rows, columns):
+    """Its weights sum to about 0.7, and a few are zero."""
+    weights = np.random.default_rng(0).uniform(-1.4, 2.8, (rows, columns)) / (rows * columns)
+    weights.flat[3::17] = 0
+    return weights.round(4).tolist()
+
 
 CASES = [
     gaussian_case(3, 0, channels=(1, 3, 4)),
@@ -101,6 +108,7 @@ CASES = [
     gaussian_case(1, 0, channels=(1,)),
     gaussian_case(3, 0.1, channels=(1,)),
     gaussian_case(5, 1.1, "constant", channels=(1,)),
+    gaussian_case(31, 5, channels=(1,)),
     gaussian_case(0, 1.4),
     gaussian_case(0, 7.5, "replicate"),
     gaussian_case(0, 20, types=("u8",), channels=(1,)),
@@ -120,7 +128,10 @@ CASES = [
     correlate_case([[0.5, 0.25, 0, -0.125], [1, 0, 0, -0.75]], "constant", Within()),
     correlate_case([[0.1, 0.7, 0.3]], "replicate", BY_ONE),
     correlate_case([[0]], "replicate", Within()),
-    correlate_case(UNEVEN_KERNEL, "reflect101", BY_ONE),
+    correlate_case(uneven_kernel(7, 7), "constant", BY_ONE),
+    correlate_case(uneven_kernel(9, 8), "reflect101", BY_ONE),
+    correlate_case(uneven_kernel(12, 13), "reflect101", BY_ONE),
+    correlate_case(uneven_kernel(5, 31), "replicate", BY_ONE),
     *(
         derivative_case(call, function, border, (1, 3, 4) if border == "reflect101" else (1,))
         for call, function in DERIVATIVES.items()
@@ -140,7 +151,7 @@ CASES = [
             morphology_case(name, 3, "rect", ORDERED_TYPES, (1, 3, 4)),
             morphology_case(name, 5, "ellipse", ORDERED_TYPES),
             morphology_case(name, 9, "cross", channels=(1, 3)),
-            *(morphology_case(name, size, "rect") for size in (1, 2, 8, 15, 61)),
+            *(morphology_case(name, size, "rect") for size in (1, 2, 8, 15, 30, 61)),
             *(morphology_case(name, size, "ellipse") for size in (2, 4, 15, 40)),
             morphology_case(name, 4, "cross"),
         )

@@ -4,7 +4,7 @@
 #include "runtime/array/error.h"
 #include "runtime/pipeline/graph_manifest.h"
 #include "runtime/pipeline/schedule_file.h"
-#include "schedules/graph_schedule.h"
+#include "schedules/graph_knobs.h"
 #include "tools/halide_compile/graph_sizes.h"
 #include "tools/halide_compile/variants.h"
 #include "tools/kernel_builder/c_source.h"

@@ -4,7 +4,7 @@
 #include "runtime/graph/ir_text.h"
 #include "runtime/graph/op_spec.h"
 #include "runtime/graph/passes/group_for_fusion.h"
-#include "schedules/graph_schedule.h"
+#include "schedules/graph_knobs.h"
 
 namespace tilewright {
 namespace {

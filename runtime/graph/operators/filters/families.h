@@ -26,6 +26,12 @@ inline Radius half_of_size(const Attributes &attributes) {
   return {radius, radius};
 }
 
+inline Radius separable_radius(const Attributes &attributes) {
+  Radius radius = half_of_size(attributes);
+  radius.is_separable = true;
+  return radius;
+}
+
 inline void require_odd_size(Inference &inference) {
   const int64_t size = inference.attributes().integer("size");
   if (size % 2 == 0) inference.fail("size is " + std::to_string(size) + ", expected an odd number");

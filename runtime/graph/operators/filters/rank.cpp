@@ -26,6 +26,10 @@ OpSpec median() {
           .example = "median size=5"};
 }
 
+Radius element_radius(const Attributes &attributes) {
+  return attributes.text("shape") == "rect" ? separable_radius(attributes) : half_of_size(attributes);
+}
+
 OpSpec morphology(const std::string &name, const std::string &extreme) {
   return {
       .name = name,
@@ -35,7 +39,7 @@ OpSpec morphology(const std::string &name, const std::string &extreme) {
                     choice_argument("shape", {"rect", "ellipse", "cross"}, "the element's shape")},
       .types = {TW_U8, TW_U16, TW_I16, TW_F32},
       .infer = same_image,
-      .radius = half_of_size,
+      .radius = element_radius,
       .border = "only samples inside the image count",
       .equals = "cv2." + name + "(image, cv2.getStructuringElement(shape, (size, size)))",
       .example = name + " size=5 shape=ellipse"};

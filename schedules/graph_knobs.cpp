@@ -1,0 +1,171 @@
+#include "schedules/graph_knobs.h"
+
+#include <bit>
+
+#include "runtime/array/element.h"
+#include "schedules/tiles.h"
+
+namespace tilewright {
+namespace {
+
+// Of the rows under a stencil, which share a CPU's L2 cache with its passes.
+constexpr int window_bytes = 384 << 10;
+
+bool is_group(const Graph &graph, NodeId id) {
+  const Node &node = graph.nodes[id];
+  return node.storage == Storage::whole && node.op->op_class != OpClass::source;
+}
+
+std::set<NodeId> members_of(const Graph &graph, NodeId group) {
+  std::set<NodeId> members = {group};
+  for (NodeId id = group; id >= 0; --id)
+    if (members.contains(id))
+      for (const NodeId operand : graph.nodes[id].operands)
+        if (graph.nodes[operand].storage != Storage::whole) members.insert(operand);
+  return members;
+}
+
+// Whether a view in the group turns an image's rows into columns, as far as its shapes show.
+bool transposes(const Graph &graph, NodeId group) {
+  return std::ranges::any_of(members_of(graph, group), [&](NodeId id) {
+    const Node &node = graph.nodes[id];
+    if (node.op->op_class != OpClass::view || node.operands.empty()) return false;
+    const std::vector<Dim> &to = node.type.shape, &from = graph.nodes[node.operands[0]].type.shape;
+    const size_t y = to.size() == 4 ? 1 : 0;
+    return to.size() >= 2 && to.size() == from.size() && to[y] != from[y] && to[y] == from[y + 1] &&
+           to[y + 1] == from[y];
+  });
+}
+
+// Whether the group resamples to another width, as a resize does and a warp seldom does.
+bool resizes(const Graph &graph, NodeId group) {
+  return std::ranges::any_of(members_of(graph, group), [&](NodeId id) {
+    const Node &node = graph.nodes[id];
+    if (node.op->op_class != OpClass::resample) return false;
+    const auto width = [](const std::vector<Dim> &shape) {
+      return shape.begin() + (shape.size() == 4 ? 2 : 1);
+    };
+    const std::vector<Dim> &to = node.type.shape, &from = graph.nodes[node.operands[0]].type.shape;
+    return to.size() >= 2 && from.size() >= 2 && *width(to) != *width(from);
+  });
+}
+
+// In bytes.
+int widest_stored_pixel(const Graph &graph, NodeId group) {
+  int64_t widest = 1;
+  for (const NodeId id : members_of(graph, group)) {
+    const ValueType &type = graph.nodes[id].type;
+    const int64_t channels = has_channels(type) ? std::min<int64_t>(type.shape.back().constant, 4) : 1;
+    if (graph.nodes[id].storage != Storage::inlined)
+      widest = std::max(widest, channels * static_cast<int64_t>(element_size(type.element)));
+  }
+  return static_cast<int>(widest);
+}
+
+// Of all the group's stencils: the widest radius, and whether each is separable.
+Radius window_of(const Graph &graph, NodeId group) {
+  Radius window{.is_separable = true};
+  for (const NodeId id : members_of(graph, group)) {
+    const Node &node = graph.nodes[id];
+    if (node.op->op_class != OpClass::stencil) continue;
+    const Radius radius = node.op->radius(node.attributes);
+    window = {std::max(window.x, radius.x), std::max(window.y, radius.y),
+              window.is_separable && radius.is_separable};
+  }
+  return window;
+}
+
+int widest_radius(const Graph &graph, NodeId group) {
+  const Radius window = window_of(graph, group);
+  return std::max(window.x, window.y);
+}
+
+bool is_large_and_separable(const Graph &graph, NodeId group) {
+  return has_large_stencil(graph, group) && window_of(graph, group).is_separable;
+}
+
+}  // namespace
+
+std::set<OpClass> classes_in(const Graph &graph, NodeId group) {
+  std::set<OpClass> classes;
+  for (const NodeId id : members_of(graph, group)) classes.insert(graph.nodes[id].op->op_class);
+  return classes;
+}
+
+bool has_channels(const ValueType &type) {
+  return type.shape.size() >= 3 && type.shape.back().is_constant() && type.shape.back().constant > 1;
+}
+
+bool has_large_stencil(const Graph &graph, NodeId group) {
+  return widest_radius(graph, group) >= least_radius_for_shared_passes;
+}
+
+std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
+  const std::set<OpClass> classes = classes_in(graph, id);
+  const bool iterates = classes.contains(OpClass::iteration);
+  const bool is_local = classes.contains(OpClass::stencil) || classes.contains(OpClass::resample);
+  if (on_gpu) {
+    // The more that a thread reads from other rows, the squarer its warp should be.
+    const bool is_square = classes.contains(OpClass::stencil) ? !is_large_and_separable(graph, id)
+                                                              : is_local && !resizes(graph, id);
+    const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_square ? 16 : 32;
+    return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
+  }
+  // A transposed copy of the tile must stay in the cache.
+  if (transposes(graph, id)) return {{"tile_x", 64, 16384, 256}, {"tile_y", 1, 256, 128}};
+  if (iterates) return {{"tile_x", 256, 16384, 1024}, {"tile_y", 1, 256, 2}};
+  // Long rows keep the prefetcher's streams unbroken, but those that are read again must stay in the cache.
+  if (!is_local) return {{"tile_x", 256, 16384, 16384}, {"tile_y", 1, 256, 16}};
+  const int pixel = widest_stored_pixel(graph, id), window = 2 * widest_radius(graph, id) + 1;
+  const auto fitting =
+      static_cast<int>(std::bit_floor(static_cast<unsigned>(window_bytes / (window * pixel))));
+  // Each tile computes the rows of its halo again.
+  return {{"tile_x", 256, 16384, std::clamp(fitting, 512, pixel <= 2 ? 8192 : 4096)},
+          {"tile_y", 1, 256, std::clamp(window, 32, 128)}};
+}
+
+// Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
+std::map<std::string, int> thread_tile(const Graph &graph, NodeId id) {
+  const std::set<OpClass> classes = classes_in(graph, id);
+  const ValueType &type = graph.nodes[id].type;
+  const bool is_colour = has_channels(type);
+  const int bytes = static_cast<int>(element_size(type.element));
+  if (classes.contains(OpClass::iteration)) return {{"columns", 1}, {"rows", 1}};
+  if (is_large_and_separable(graph, id)) {
+    const int pixel = widest_stored_pixel(graph, id);
+    if (pixel == 1) return {{"columns", 4}, {"rows", 8}};
+    if (pixel > 4) return {{"columns", 2}, {"rows", 4}};
+  }
+  if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", is_colour ? 2 : 4}};
+  if (transposes(graph, id)) return {{"columns", bytes == 1 && !is_colour ? 8 : 4}, {"rows", 4}};
+  const bool is_wide = bytes >= 4 && (is_colour || classes.contains(OpClass::resample));
+  const bool is_narrow = bytes == 1 && !is_colour && !classes.contains(OpClass::resample);
+  return {{"columns", is_wide ? 2 : is_narrow ? 8 : 4}, {"rows", is_colour ? 1 : 2}};
+}
+
+std::vector<Knob> graph_knobs(const Graph &graph, bool on_gpu) {
+  std::vector<Knob> knobs;
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id) {
+    const Node &node = graph.nodes[id];
+    // A table's worth of elements is not worth tuning.
+    if (!is_group(graph, id) || node.type.shape.empty() ||
+        (node.type.shape.size() == 1 && node.type.shape[0].is_constant()))
+      continue;
+    for (Knob knob : group_knobs(graph, id, on_gpu)) {
+      knob.name = node.name + "." + knob.name;
+      knobs.push_back(knob);
+    }
+  }
+  return knobs;
+}
+
+Settings thread_tile_defaults(const Graph &graph) {
+  Settings settings;
+  for (NodeId id = 0; id < std::ssize(graph.nodes); ++id)
+    if (is_group(graph, id) && graph.nodes[id].type.shape.size() >= 2)
+      for (const auto &[name, value] : thread_tile(graph, id))
+        settings[graph.nodes[id].name + "." + name] = std::to_string(value);
+  return settings;
+}
+
+}  // namespace tilewright

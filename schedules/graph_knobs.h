@@ -1,0 +1,25 @@
+// The knobs of a graph whose groups are set, with defaults that suit each group's operators and types. A
+// group and its knobs are named after its last node.
+#pragma once
+
+#include <set>
+
+#include "runtime/graph/op_spec.h"
+#include "runtime/pipeline/manifest.h"
+
+namespace tilewright {
+
+bool has_channels(const ValueType &type);
+std::set<OpClass> classes_in(const Graph &graph, NodeId group);
+// Whether a stencil of the group has stages in a GPU's shared memory.
+bool has_large_stencil(const Graph &graph, NodeId group);
+
+// The run-time knobs of one group, by their short names; and those of all.
+std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu);
+std::vector<Knob> graph_knobs(const Graph &graph, bool on_gpu);
+
+// Likewise the build-time knobs that shape a GPU thread's block of pixels, at their defaults.
+std::map<std::string, int> thread_tile(const Graph &graph, NodeId id);
+Settings thread_tile_defaults(const Graph &graph);
+
+}  // namespace tilewright
