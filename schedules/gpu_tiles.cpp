@@ -1,5 +1,7 @@
 // On a GPU each thread computes a small block of pixels. Its stages live in registers, or, where their halo
 // would outweigh the block, in the shared memory of the thread block.
+#include <numeric>
+
 #include "schedules/footprint.h"
 #include "schedules/lowering/passes.h"
 #include "schedules/tiles.h"
@@ -77,6 +79,7 @@ void schedule_thread_sums(const Field &sums, const Func &pass, const GpuTile &ti
   std::vector<VarOrRVar> order(axes.small.begin(), axes.small.end());
   order.insert(order.end(), {x, y, func.rvars()[0]});
   func.update().reorder(order).never_partition_all();
+  if (tile.shared) func.update().rename(func.rvars()[0], RVar(lowering::long_loop));
 }
 
 using Member = std::vector<TileStage>::const_reverse_iterator;
@@ -121,6 +124,22 @@ void store_in_registers(const Field &field, const std::vector<int> &extents) {
 }
 
 }  // namespace
+
+int64_t least_shared_bytes(const TileGroup &group, const GpuTile &tile) {
+  std::map<std::string, Field> shared;
+  int64_t total = 0;
+  for (auto member = group.stages.rbegin(); member != group.stages.rend(); ++member) {
+    const Field &field = member->stage.field;
+    const bool is_image = member->stage.role == Role::padded || member->stage.role == Role::pass;
+    if (!is_image || holder_of(group, member, tile) != nullptr) continue;
+    shared[field.func.name()] = field;
+    std::vector<int> extents = footprint(field, group.output, tile.columns, tile.rows, shared);
+    extents[Axes(field).small.size()] += tile.columns;
+    total +=
+        std::accumulate(extents.begin(), extents.end(), int64_t{field.type().bytes()}, std::multiplies());
+  }
+  return total;
+}
 
 void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
   Func output = group.output.func;

@@ -17,6 +17,8 @@ using namespace Halide;
 // A halo wider than the first would not fit in a GPU's shared memory. A separable filter of one channel needs
 // a halo there only along its rows, and is limited by a thread's registers instead.
 constexpr int widest_shared_radius = 12, widest_separable_radius = 15;
+// What OpenCL promises of every device.
+constexpr int assured_shared_bytes = 32 << 10;
 
 // Whether a shared node is a step or two from narrower arrays, which cost less to read again.
 bool only_widens(const Graph &graph, NodeId id, int steps = 2) {
@@ -53,7 +55,8 @@ class GroupScheduler {
       tile.shared |= std::ranges::count(node.stages, Role::padded, &Stage::role) > 1;
     }
     tile.shared |= has_large_stencil(graph_, root_);
-    if (std::ranges::any_of(group_.nodes, [&](const LoweredNode &node) { return is_too_wide(node); }))
+    if (std::ranges::any_of(group_.nodes, [&](const LoweredNode &node) { return is_too_wide(node); }) ||
+        least_shared_bytes(tiles, tile) > assured_shared_bytes)
       spill(tiles);
     if (!tile.shared) inline_leading_nodes(tiles);
     schedule_gpu_tiles(tiles, tile);

@@ -45,6 +45,8 @@ struct GpuTile {
   bool shared = false;            // nodes, and the passes of large stencils, are in shared memory
 };
 void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile);
+// At most this much shared memory serves the smallest block, of two threads.
+int64_t least_shared_bytes(const TileGroup &group, const GpuTile &tile);
 
 // Fixes the small axes at their size, which makes the strides along x constants.
 void bound_small_axes(const Field &field);

@@ -13,9 +13,8 @@ namespace {
 using namespace Halide;
 using Internal::make_const;
 
-// A loop over a two-dimensional kernel is several times slower than straight code, which takes seconds to
-// compile past 11 by 11.
-constexpr int most_unrolled_weights = 128;
+// Straight code for a larger kernel would overflow a GPU thread's registers.
+constexpr int most_unrolled_weights = 64;
 
 // Adds to a sum that starts out undefined.
 void add_to(Expr &sum, const Expr &term) {

@@ -22,6 +22,8 @@ bool is_vector_loop(const Halide::Internal::For &loop);
 // unrolls to `extent`. One that only fills the thread's own array may then run past the edge.
 std::string short_loop(int dimension, int extent);
 std::string fill_loop(int dimension, int extent);
+// The name for a loop of a GPU thread that stays a loop, however few its trips.
+constexpr const char *long_loop = "tw_long";
 
 // The name for a loop over GPU blocks whose threads do nothing but add 1 to counters, atomically.
 // `copies` is a power of two, or 0 to count in global memory.

@@ -17,6 +17,7 @@ constexpr std::string_view short_tag = "tw_short_";
 constexpr std::string_view fill_tag = "_fill";
 
 std::optional<int64_t> trip_count(const For &loop) {
+  if (loop.name.find(long_loop) != std::string::npos) return std::nullopt;
   const size_t tag = loop.name.find(short_tag);
   const auto extent = as_const_int(simplify(loop.extent));
   // An axis of constant size may be shorter than a thread's tile.

@@ -41,6 +41,14 @@ def test_a_large_kernel_under_a_stencil_skips_its_zeros(run_graph, target):
     np.testing.assert_array_equal(run_graph(text, [a], f"--target={target}")[0], expected)
 
 
+def test_a_group_too_large_for_any_shared_memory(run_graph, halide_compile, tmp_path, target):
+    a = np.random.default_rng(0).random((30, 41, 4))
+    text = "input a: f64[h, w, 4]\noutput b = box(box(box(a * a, size = 9), size = 9), size = 9)"
+    expected = cv2.blur(cv2.blur(cv2.blur(a * a, (9, 9)), (9, 9)), (9, 9))
+    np.testing.assert_allclose(run_graph(text, [a], f"--target={target}")[0], expected, rtol=1e-12)
+    assert "GPUShared" not in halide_compile(tmp_path / "graph.tw", "--target=opencl", "--emit=html").stdout
+
+
 def test_the_host_does_not_visit_each_block_to_size_its_memory(halide_compile):
     page = halide_compile("sauvola", "--input=u8[h,w]", "--target=cuda", "--emit=html").stdout
     assert "GPUShared" in page
