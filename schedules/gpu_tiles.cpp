@@ -123,18 +123,36 @@ void store_in_registers(const Field &field, const std::vector<int> &extents) {
   }
 }
 
+// Where a padded image or a pass is stored, and how much of it one thread needs.
+struct Placement {
+  Field field;
+  const Field *holder;  // see holder_of
+  std::vector<int> extents;
+};
+
+// Consumers first. A footprint ends at the shared stages that it meets.
+std::vector<Placement> place_stages(const TileGroup &group, const GpuTile &tile) {
+  std::vector<Placement> placements;
+  std::map<std::string, Field> shared;
+  for (auto member = group.stages.rbegin(); member != group.stages.rend(); ++member) {
+    if (member->stage.role != Role::padded && member->stage.role != Role::pass) continue;
+    const Field &field = member->stage.field, *holder = holder_of(group, member, tile);
+    if (holder == nullptr) shared[field.func.name()] = field;
+    placements.push_back({field, holder,
+                          holder != nullptr
+                              ? footprint(field, *holder, tile.columns, tile.rows)
+                              : footprint(field, group.output, tile.columns, tile.rows, shared)});
+  }
+  return placements;
+}
+
 }  // namespace
 
 int64_t least_shared_bytes(const TileGroup &group, const GpuTile &tile) {
-  std::map<std::string, Field> shared;
   int64_t total = 0;
-  for (auto member = group.stages.rbegin(); member != group.stages.rend(); ++member) {
-    const Field &field = member->stage.field;
-    const bool is_image = member->stage.role == Role::padded || member->stage.role == Role::pass;
-    if (!is_image || holder_of(group, member, tile) != nullptr) continue;
-    shared[field.func.name()] = field;
-    std::vector<int> extents = footprint(field, group.output, tile.columns, tile.rows, shared);
-    extents[Axes(field).small.size()] += tile.columns;
+  for (auto &[field, holder, extents] : place_stages(group, tile)) {
+    if (holder != nullptr) continue;
+    extents[Axes(field).small.size()] += tile.columns;  // for the second thread
     total +=
         std::accumulate(extents.begin(), extents.end(), int64_t{field.type().bytes()}, std::multiplies());
   }
@@ -159,11 +177,9 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
     launch_grid(output, axes, tile, loops);
   }
 
-  std::map<std::string, Field> shared;
-  for (auto member = group.stages.rbegin(); member != group.stages.rend(); ++member) {
-    const Field &field = member->stage.field;
-    Func func = field.func;
-    if (member->stage.role == Role::loop) {
+  for (const TileStage &member : group.stages) {
+    const Field &field = member.stage.field;
+    if (member.stage.role == Role::loop) {
       const Var element = axes.large.empty()   ? loops.thread_x
                           : axes.small.empty() ? loops.column
                                                : axes.small[0];
@@ -171,16 +187,17 @@ void schedule_gpu_tiles(const TileGroup &group, const GpuTile &tile) {
       continue;
     }
     bound_small_axes(field);
-    func.never_partition_all();
-    if (member->stage.role == Role::tap_sum) {
-      schedule_thread_sums(field, member->host.func, tile, loops);
-    } else if (const Field *holder = holder_of(group, member, tile)) {
+    Func(field.func).never_partition_all();
+    if (member.stage.role == Role::tap_sum) schedule_thread_sums(field, member.host.func, tile, loops);
+  }
+  for (const auto &[field, holder, extents] : place_stages(group, tile)) {
+    Func func = field.func;
+    if (holder != nullptr) {
       func.compute_at(holder->func, loops.thread_x);
-      store_in_registers(field, footprint(field, *holder, tile.columns, tile.rows));
+      store_in_registers(field, extents);
     } else {
-      shared[func.name()] = field;
       loops.deal(func.compute_at(output, loops.block_x), Axes(field), tile);
-      store_in_shared_memory(field, footprint(field, group.output, tile.columns, tile.rows, shared), tile);
+      store_in_shared_memory(field, extents, tile);
     }
   }
 }

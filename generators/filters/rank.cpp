@@ -1,6 +1,7 @@
 #include <set>
 
 #include "generators/border.h"
+#include "generators/constant_table.h"
 #include "generators/filters/families.h"
 #include "generators/filters/stencil.h"
 #include "runtime/graph/operators/filters/windows.h"
@@ -75,7 +76,8 @@ class Extreme {
   Expr of_taps(const Field &image, const Pixel &p, const std::vector<Offset> &taps) const {
     if (taps.size() > most_unrolled_taps) {
       const RDom r(0, static_cast<int>(taps.size()));
-      const Expr tap = TapTable(taps, stages_).sample(image, p, r);
+      const Expr dx = looked_up("tap_x", taps, &Offset::x, r), dy = looked_up("tap_y", taps, &Offset::y, r);
+      const Expr tap = sample(image, p, dx, dy);
       return least_ ? minimum(r, tap) : maximum(r, tap);
     }
     Expr best;
@@ -115,6 +117,15 @@ class Extreme {
   }
 
  private:
+  // One coordinate of `taps[index]`, for an index that is known only at run time.
+  Expr looked_up(const std::string &name, const std::vector<Offset> &taps, int Offset::*axis,
+                 const Expr &index) const {
+    std::vector<double> values;
+    for (const Offset &tap : taps) values.push_back(tap.*axis);
+    const auto [least, greatest] = std::ranges::minmax(taps, {}, axis);
+    return clamp(constant_table(name, Int(32), values, stages_).at({index}), least.*axis, greatest.*axis);
+  }
+
   // Where runs of `length` must start so that together they are `span`.
   static std::vector<Offset> cover(const Offset &origin, const Offset &step, const Span &span, int length) {
     std::vector<Offset> starts;

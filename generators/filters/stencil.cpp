@@ -1,7 +1,6 @@
 #include "generators/filters/stencil.h"
 
 #include "generators/border.h"
-#include "generators/constant_table.h"
 
 namespace tilewright {
 
@@ -24,24 +23,6 @@ Field define_columns(const Field &padded, Stages &stages, const std::function<Ex
   Field columns = define_pass("columns", padded, stages, element);
   stages.back().turns = true;
   return columns;
-}
-
-TapTable::TapTable(const std::vector<Offset> &offsets, Stages &stages)
-    : least_(offsets.at(0)), greatest_(least_) {
-  std::vector<double> x, y;
-  for (const Offset &offset : offsets) {
-    x.push_back(offset.x);
-    y.push_back(offset.y);
-    least_ = {std::min(least_.x, offset.x), std::min(least_.y, offset.y)};
-    greatest_ = {std::max(greatest_.x, offset.x), std::max(greatest_.y, offset.y)};
-  }
-  x_ = constant_table("tap_x", Int(32), x, stages);
-  y_ = constant_table("tap_y", Int(32), y, stages);
-}
-
-Expr TapTable::sample(const Field &image, const Pixel &p, const Expr &tap) const {
-  return tilewright::sample(image, p, clamp(x_.at({tap}), least_.x, greatest_.x),
-                            clamp(y_.at({tap}), least_.y, greatest_.y));
 }
 
 }  // namespace tilewright

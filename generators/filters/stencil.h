@@ -28,21 +28,9 @@ Field pad_as_asked(const Operation &node, const Field &image, int radius_x, int 
 Field define_pass(const std::string &name, const Field &like, Stages &stages,
                   const std::function<Halide::Expr(const Pixel &)> &element);
 
-// The same, for the first half of a separable filter: `element` reads only down columns of `padded`, and the
-// rest of the filter only along rows of the result.
+// The same, for the first half of a filter whose radius `is_separable`: `element` reads only down columns of
+// `padded`, and the rest of the filter only along rows of the result.
 Field define_columns(const Field &padded, Stages &stages,
                      const std::function<Halide::Expr(const Pixel &)> &element);
-
-// The sample at `offsets[tap]` from `p`, for a `tap` that is known only at run time.
-class TapTable {
- public:
-  TapTable(const std::vector<Offset> &offsets, Stages &stages);
-
-  Halide::Expr sample(const Field &image, const Pixel &p, const Halide::Expr &tap) const;
-
- private:
-  Field x_, y_;
-  Offset least_, greatest_;
-};
 
 }  // namespace tilewright

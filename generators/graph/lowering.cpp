@@ -2,6 +2,8 @@
 // never used, since a stencil reads through its border; but computing them must not read outside any array.
 #include "generators/graph/lowering.h"
 
+#include <stdexcept>
+
 #include "generators/constant_table.h"
 #include "generators/element_types.h"
 #include "generators/graph/scalars.h"
@@ -190,7 +192,11 @@ class Lowering {
     const Operation operation{operands, node.attributes, shape, halide_type_of(node.type.element),
                               lowered.stages};
     Field result = node.body ? loop_result(id, operation) : find_algorithm(node.op->name)(operation);
-    if (node.op->op_class == OpClass::stencil) fit_borders_to_tiles(result, lowered.stages);
+    if (node.op->op_class == OpClass::stencil) {
+      if (node.op->radius(node.attributes).is_separable != std::ranges::any_of(lowered.stages, &Stage::turns))
+        throw std::logic_error(node.op->name + " must call define_columns if, and only if, it is separable");
+      fit_borders_to_tiles(result, lowered.stages);
+    }
 
     if (node.storage != Storage::inlined) {
       const bool confine = is_tiled(node) && !reads_own_pixel(node) && node.op->op_class != OpClass::stencil;
