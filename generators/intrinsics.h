@@ -49,6 +49,8 @@ constexpr const char *read_within = "tw_read_within";    // (value, x, first, la
 
 // The stages of a resize that the passes know by name.
 constexpr const char *source_rows = "tw_source_rows", *tap_weights = "tw_tap_weights";
+// A shorter source row gains less than its prefetches cost.
+constexpr int least_prefetched_row_bytes = 12 << 10;
 
 // The call, if `expr` is one of that name.
 const Halide::Internal::Call *match(const Halide::Expr &expr, const char *name);

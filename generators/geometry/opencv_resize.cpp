@@ -272,6 +272,16 @@ Field resize_by_area(const Field &image, const Scaling &x, const Scaling &y, con
   return resample(image, columns, rows, passes, shape, stages);
 }
 
+// Where both axes are at least halved, no pixel has two readers and no tap lies outside. Wide pixels don't
+// come two to a load, long rows are better prefetched, and of rows shrunk by an odd factor the passes read
+// fewer.
+Expr gains_by_direct_reads(const Field &image, const Axis &columns, const Axis &rows) {
+  const int pixel_bytes = image.channels() * image.type().bytes();
+  if (pixel_bytes > 4) return Internal::const_false();
+  return columns.from / 2 >= columns.to && rows.from / 2 >= rows.to && rows.weighed_taps == 2 &&
+         columns.from < intrinsic::least_prefetched_row_bytes / pixel_bytes;
+}
+
 // One axis of the boxes, clipped to the image.
 Extent span_of(const Field &boxes, const Expr &n, int axis, const Expr &size) {
   const Expr start = clamp(boxes.at({n, axis}), 0, size - 1);
@@ -305,21 +315,25 @@ Field resize_like_opencv(const Field &image, const std::string &filter, const st
   const Scaling x{image.width(), result.width(), true}, y{image.height(), result.height(), false};
   if (filter == "nearest") {
     const Axis columns = nearest_axis(x, stages), rows = nearest_axis(y, stages);
-    return resample(image, columns, rows, nearest_passes(), shape, stages);
+    return resample_nearest(image, columns, rows, shape, stages);
   }
+  const Expr halves = x.halves() && y.halves();
+  // On a longer axis, positions lose their halves in f32.
+  const Expr is_exact = max(x.from, y.from) < 1 << 22;
   const auto interpolate = [&](int taps, const Passes &passes) {
     const Axis columns = interpolating_axis(x, taps, image.type(), stages);
     const Axis rows = interpolating_axis(y, taps, image.type(), stages);
-    return resample(image, columns, rows, passes, shape, stages);
+    Field resized = resample(image, columns, rows, passes, shape, stages);
+    if (taps == 2)
+      offer_direct_reads(image, columns, rows, passes,
+                         gains_by_direct_reads(image, columns, rows) && !halves && is_exact, stages);
+    return resized;
   };
   if (filter == "cubic") return interpolate(4, cubic_passes(image));
   if (filter == "lanczos") return interpolate(8, lanczos_passes(image));
 
-  const Expr halves = x.halves() && y.halves();
   Field resized = filter == "area" ? resize_by_area(image, x, y, shape, stages)
                                    : interpolate(2, linear_passes(image, halves));
-  // On a longer axis, positions lose their halves in f32.
-  const Expr is_exact = max(x.from, y.from) < 1 << 22;
   offer_halving(image, halves && is_exact, quad_mean(image, filter == "area"), stages);
   offer_copy(image, x.from == x.to && y.from == y.to && is_exact, stages);
   return resized;

@@ -152,7 +152,7 @@ Field resize_like_pillow(const Field &image, const std::string &filter, const st
   };
   const Field result{Func(), shape};
   const Axis columns = axis(image.width(), result.width()), rows = axis(image.height(), result.height());
-  if (filter == "nearest") return resample(image, columns, rows, nearest_passes(), shape, stages);
+  if (filter == "nearest") return resample_nearest(image, columns, rows, shape, stages);
   if (image.type() == UInt(8) && image.channels() % 2 == 0)
     return resample_with_alpha(image, columns, rows, shape, stages);
   return resample(image, columns, rows, passes_for(image.type()), shape, stages);

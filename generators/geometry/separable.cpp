@@ -193,9 +193,31 @@ void offer_copy(const Field &image, const Expr &applies, Stages &stages) {
   offer_special_case(applies, stages, [&](const Pixel &p) { return 0 + nearest_sample(image, p); });
 }
 
-Passes nearest_passes() {
+void offer_direct_reads(const Field &image, const Axis &columns, const Axis &rows, const Passes &passes,
+                        const Expr &applies, Stages &stages) {
+  const std::vector<Expr> shape = stages.back().field.shape;
+  offer_special_case(applies, stages, [&](const Pixel &p) {
+    const auto taps_of = [&](const Axis &axis, const Expr &anywhere, const Taps::Reader &at) {
+      const Expr index = border_index(anywhere, axis.to, static_cast<int>(Border::replicate), 0);
+      const auto read = [=](const Expr &tap) {
+        return at(unsafe_promise_clamped(first_tap(axis, index, p.n) + tap, 0, axis.from - 1));
+      };
+      return Taps{axis.taps, read, weights_at(axis, index, p.n), 1, shape, stages};
+    };
+    return passes.down(taps_of(rows, p.y, [&](const Expr &y) {
+      return passes.across(taps_of(columns, p.x, [&](const Expr &x) { return image(x, y, p.c, p.n); }));
+    }));
+  });
+}
+
+Field resample_nearest(const Field &image, const Axis &columns, const Axis &rows,
+                       const std::vector<Expr> &shape, Stages &stages) {
   const auto only = [](const Taps &taps) { return taps.sample(0); };
-  return {only, only};
+  Field result = resample(image, columns, rows, {only, only}, shape, stages);
+  // Unless an axis grows, no sample is needed twice.
+  offer_direct_reads(image, columns, rows, {only, only}, columns.from > columns.to && rows.from >= rows.to,
+                     stages);
+  return result;
 }
 
 Field axis_table(const std::string &name, const std::vector<Expr> &shape, Stages &stages,

@@ -70,9 +70,14 @@ using QuadMean = std::function<Halide::Expr(const std::array<Halide::Expr, 4> &)
 // of one that is the same size.
 void offer_halving(const Field &image, const Halide::Expr &applies, const QuadMean &mean, Stages &stages);
 void offer_copy(const Field &image, const Halide::Expr &applies, Stages &stages);
+// This one reads each tap from `image` itself, with no copy of its row. Where it `applies`, no tap may lie
+// outside.
+void offer_direct_reads(const Field &image, const Axis &columns, const Axis &rows, const Passes &passes,
+                        const Halide::Expr &applies, Stages &stages);
 
 // Takes the first tap of both axes.
-Passes nearest_passes();
+Field resample_nearest(const Field &image, const Axis &columns, const Axis &rows,
+                       const std::vector<Halide::Expr> &shape, Stages &stages);
 
 // Appends a table whose last axis runs along the result's axis. A vector may overhang that axis, so `element`
 // is given the last index in place of any later one.

@@ -28,6 +28,8 @@ Expr spelled_out(const Expr &index, const Definitions &lets, const std::function
   if (Call::as_intrinsic(index, {Call::widen_right_add, Call::widen_right_sub, Call::widen_right_mul}) !=
       nullptr)
     return part(simplify(lower_intrinsic(index.as<Call>())));
+  if (const auto *shift = Call::as_intrinsic(index, {Call::shift_left}))
+    if (const auto bits = as_const_uint(shift->args[1])) return part(shift->args[0]) * (1 << *bits);
   if (const auto *add = index.as<Add>()) return part(add->a) + part(add->b);
   if (const auto *sub = index.as<Sub>()) return part(sub->a) - part(sub->b);
   if (const auto *mul = index.as<Mul>()) return part(mul->a) * part(mul->b);
@@ -105,6 +107,13 @@ Expr pick(const std::vector<Expr> &windows, Type type, int position) {
   return reinterpret(type, cast(UInt(type.bits(), lanes), words >> (8 * (byte % 4))));
 }
 
+// The same by a shuffle, which LLVM cancels against the one that interleaves a copied pixel's four bytes
+// again.
+Expr pick_byte(const std::vector<Expr> &words, Type type, int position) {
+  const Expr bytes = reinterpret(type.with_lanes(4 * type.lanes()), Shuffle::make_concat(words));
+  return Shuffle::make_slice(bytes, position, 4, type.lanes());
+}
+
 class WindowLoader : public GatherMutator {
  public:
   explicit WindowLoader(Families families) : families_(std::move(families)) {}
@@ -116,7 +125,8 @@ class WindowLoader : public GatherMutator {
     const bool padded = is_padded(load.name);
     const int length = static_cast<int>(std::min<uint64_t>(
         padded ? std::bit_ceil(span) : std::bit_floor(span), widest_window / load.type.bytes()));
-    if (length == 1 && !padded) return &load;
+    const bool from_table = padded || is_from_table(load.index);
+    if (length == 1 && !from_table) return &load;
     int64_t start = offset - (offset - offsets.least) % length;
     if (!padded) start = std::min(start, offsets.greatest + 1 - length);
     const int position = static_cast<int>(offset - start);
@@ -125,16 +135,29 @@ class WindowLoader : public GatherMutator {
     const Expr indices = Variable::make(Int(32, lanes), unique_name("indices"));
     std::vector<Expr> windows;
     for (int lane = 0; lane < lanes; ++lane) {
-      // A resize's indices come from a table. Loading one again is cheaper than taking it out of a vector.
-      const Expr first = padded ? lane_of(load.index, lane, start - offset)
-                                : Shuffle::make_extract_element(indices, lane) + static_cast<int>(start);
+      // Loading an index from its table again is cheaper than taking it out of a vector.
+      const Expr first = from_table ? lane_of(load.index, lane, start - offset)
+                                    : Shuffle::make_extract_element(indices, lane) + static_cast<int>(start);
       const Expr window = Load::make(load.type.with_lanes(length), load.name,
                                      length == 1 ? first : Ramp::make(first, 1, length), {}, load.param,
                                      const_true(length), {});
       windows.push_back(reinterpret(UInt(length * load.type.bits()), window));
     }
-    Expr picked = pick(windows, load.type, position);
-    return padded ? picked : Let::make(indices.as<Variable>()->name, as_vector(family.second, lanes), picked);
+    const bool is_whole_pixel = from_table && !padded && span == 4 && load.type.bytes() == 1;
+    Expr picked = (is_whole_pixel ? pick_byte : pick)(windows, load.type, position);
+    if (from_table) return picked;
+    return Let::make(indices.as<Variable>()->name, as_vector(family.second, lanes), picked);
+  }
+
+  bool is_from_table(const Expr &index) const {
+    bool result = true;
+    spelled_out(index, lets_, [&](const Expr &vector) {
+      const auto *load = vector.as<Load>();
+      result =
+          result && load != nullptr && load->index.as<Ramp>() != nullptr && is_const_one(load->predicate);
+      return make_zero(index.type().element_of());
+    });
+    return result;
   }
 
   Expr lane_of(const Expr &index, int lane, int64_t addend) const {

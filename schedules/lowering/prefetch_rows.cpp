@@ -9,8 +9,7 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
-constexpr int least_row_bytes = 12 << 10;  // a shorter row gains less than the prefetches cost
-constexpr int piece_length = 16;           // pixels of the result, between two bursts of prefetches
+constexpr int piece_length = 16;  // pixels of the result, between two bursts of prefetches
 
 // Elements of a buffer that a statement copies.
 struct Run {
@@ -54,7 +53,8 @@ class PrefetchSpreader : public IRMutator {
     if (!is_vector_loop(*op) || as_const_int(op->extent).value_or(piece_length) < piece_length) return op;
     const std::string start = unique_name("start"), share = unique_name("share"),
                       piece = unique_name("piece");
-    const Expr is_long = cast<int64_t>(run_.length) * run_.load->type.bytes() >= least_row_bytes;
+    const Expr is_long =
+        cast<int64_t>(run_.length) * run_.load->type.bytes() >= intrinsic::least_prefetched_row_bytes;
     const Expr pieces = select(is_long, max(op->extent / piece_length, 1), 1),
                done = variable(piece) * piece_length;
     const Stmt fetch =

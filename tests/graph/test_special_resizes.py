@@ -1,8 +1,9 @@
-"""A CPU has paths of its own for half the size and the same size, which each call takes or leaves."""
+"""A CPU has paths of its own for halving, copying and strong shrinks, which each call takes or leaves."""
 
 import cv2
 import numpy as np
 import pytest
+from PIL import Image
 
 FILTERS = {"linear": cv2.INTER_LINEAR, "area": cv2.INTER_AREA}
 SIZES = [(70, 134), (71, 134), (70, 133), (35, 67), (35, 68), (34, 67), (35, 134)]
@@ -28,6 +29,27 @@ def test_between_other_operators(run_graph, declared):
         np.testing.assert_array_equal(other, cv2.resize(a, (67, 34), interpolation=cv2.INTER_AREA))
         flipped = cv2.resize(a[:, ::-1], (67, 35), interpolation=cv2.INTER_AREA)
         np.testing.assert_array_equal(framed, np.pad(flipped, [(2, 0), (3, 0), (0, 0)]))
+
+
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+@pytest.mark.parametrize("declared", ["h, w", "90, 401"])
+def test_strong_shrinks_between_other_operators(run_graph, declared, channels):
+    text = f"""
+        input a: u8[2, {declared}, {channels}]
+        output linear = resize(flip(a), 67, 9)
+        output nearest = dilate(resize(a, 67, 9, filter = nearest))
+        output pillow = pad(resize(a, 67, 9, filter = nearest, like = pillow), top = 2, left = 3)
+    """
+    # On both sides of each path's condition. The last has rows long enough to be prefetched.
+    sizes = [(9, 68), (8, 68), (9, 67), (18, 135), (19, 134), (17, 135), (27, 268), (36, 268), (20, 12301)]
+    for size in sizes if declared == "h, w" else [(90, 401)]:
+        batch = picture(2, *size, channels)
+        for a, linear, nearest, pillow in zip(batch, *run_graph(text, [batch], count=3), strict=True):
+            np.testing.assert_array_equal(linear.squeeze(), cv2.resize(a[:, ::-1], (67, 9)))
+            picked = cv2.resize(a, (67, 9), interpolation=cv2.INTER_NEAREST)
+            np.testing.assert_array_equal(nearest.squeeze(), cv2.dilate(picked, None))
+            picked = Image.fromarray(a.squeeze()).resize((67, 9), Image.Resampling.NEAREST)
+            np.testing.assert_array_equal(pillow, np.pad(np.atleast_3d(picked), [(2, 0), (3, 0), (0, 0)]))
 
 
 @pytest.mark.parametrize("name", FILTERS)

@@ -143,6 +143,8 @@ CASES = [
     *(resize_case(like, filter_name) for like in RESIZERS for filter_name in OPENCV_FILTERS),
     *(shrink_case(name, factor, factor) for name in ("linear", "area") for factor in (1, 2)),
     shrink_case("linear", 3, 3),
+    shrink_case("linear", 3, 4),
+    shrink_case("nearest", 3, 2),
     shrink_case("area", 4, 3),
     *map(long_rows_case, RESIZERS),
     ties_case(),
