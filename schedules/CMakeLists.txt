@@ -7,7 +7,7 @@ tilewright_halide_layer(lowering
     lowering/separate_barriers.cpp lowering/sink_allocations.cpp lowering/skip_finished_trips.cpp
     lowering/specialize_threads.cpp lowering/split_margins.cpp lowering/split_pixels.cpp lowering/straight_line.cpp
     lowering/take_shortcuts.cpp lowering/transpose_tiles.cpp lowering/trim_rows.cpp lowering/use_dot_products.cpp
-    lowering/vectorize_rows.cpp lowering/widen_accesses.cpp
+    lowering/vectorize_rows.cpp lowering/weigh_in_words.cpp lowering/widen_accesses.cpp
   USES tilewright_intrinsics)
 
 tilewright_halide_layer(tiles SOURCES cpu_tiles.cpp footprint.cpp gpu_tiles.cpp tiles.cpp USES tilewright_lowering tilewright_algorithms)

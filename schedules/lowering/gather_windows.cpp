@@ -98,17 +98,30 @@ class FamilyFinder : public GatherMutator {
   }
 };
 
-// Element `position` of each lane's window.
-Expr pick(const std::vector<Expr> &windows, Type type, int position) {
-  const int lanes = type.lanes(), byte = position * type.bytes();
-  Expr words = Shuffle::make_concat(windows);
-  if (words.type().bits() == 64)
-    words = Shuffle::make_slice(reinterpret(UInt(32, 2 * lanes), words), byte / 4, 2, lanes);
-  return reinterpret(type, cast(UInt(type.bits(), lanes), words >> (8 * (byte % 4))));
+// The first or second word of each 64-bit window. The windows are joined in the order that lets x86 do this
+// within 16-byte lanes, and as floats, which LLVM does not narrow by halves and widen again.
+Expr word_of(const std::vector<Expr> &windows, int word) {
+  const int lanes = static_cast<int>(windows.size());
+  std::vector<Expr> joined(lanes);
+  std::vector<int> order(lanes);
+  for (int lane = 0; lane < lanes; ++lane) {
+    const int place = lanes % 4 == 0 ? lane / 4 * 2 + lane % 2 + (lane % 4 / 2) * (lanes / 2) : lane;
+    joined[place] = windows[lane];
+    order[lane] = 2 * place + word;
+  }
+  const Expr halves = reinterpret(Float(32, 2 * lanes), Shuffle::make_concat(joined));
+  return reinterpret(UInt(32, lanes), Shuffle::make({halves}, order));
 }
 
-// The same by a shuffle, which LLVM cancels against the one that interleaves a copied pixel's four bytes
-// again.
+// For each lane's window, an integer whose lowest bits are those from `byte` on.
+Expr bits_from(const std::vector<Expr> &windows, int byte) {
+  const Expr words =
+      windows[0].type().bits() == 64 ? word_of(windows, byte / 4) : Shuffle::make_concat(windows);
+  return words >> (8 * (byte % 4));
+}
+
+// One byte of each word by a shuffle, which LLVM cancels against the one that interleaves a copied pixel's
+// four bytes again.
 Expr pick_byte(const std::vector<Expr> &words, Type type, int position) {
   const Expr bytes = reinterpret(type.with_lanes(4 * type.lanes()), Shuffle::make_concat(words));
   return Shuffle::make_slice(bytes, position, 4, type.lanes());
@@ -143,10 +156,12 @@ class WindowLoader : public GatherMutator {
                                      const_true(length), {});
       windows.push_back(reinterpret(UInt(length * load.type.bits()), window));
     }
-    const bool is_whole_pixel = from_table && !padded && span == 4 && load.type.bytes() == 1;
-    Expr picked = (is_whole_pixel ? pick_byte : pick)(windows, load.type, position);
-    if (from_table) return picked;
-    return Let::make(indices.as<Variable>()->name, as_vector(family.second, lanes), picked);
+    if (from_table && !padded && span == 4 && load.type.bytes() == 1)
+      return pick_byte(windows, load.type, position);
+    Expr bits = bits_from(windows, position * load.type.bytes());
+    if (!from_table) bits = Let::make(indices.as<Variable>()->name, as_vector(family.second, lanes), bits);
+    bits = cast(UInt(load.type.bits(), lanes), bits);
+    return load.type.is_uint() ? bits : reinterpret(load.type, bits);
   }
 
   bool is_from_table(const Expr &index) const {

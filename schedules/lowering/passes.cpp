@@ -94,7 +94,7 @@ class AllPasses : public IRMutator {
     if (!target_.has_gpu_feature()) result = drop_shortcuts(result);
     result = transpose_tiles(prefetch_rows(trim_rows(result)));
     result = gather_windows(vectorize_rows(split_margins(result)));
-    if (target_.arch == Target::X86) result = split_pixels(result);
+    if (target_.arch == Target::X86) result = weigh_in_words(split_pixels(result));
     if (target_.has_gpu_feature()) {
       result = specialize_threads(separate_barriers(sink_allocations(result)), target_);
       result = drop_shortcuts(free_allocations(result));

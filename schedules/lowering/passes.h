@@ -63,6 +63,9 @@ Halide::Internal::Stmt gather_windows(const Halide::Internal::Stmt &statement);
 // On x86, separates the three channels of a vector of bytes without shuffles across its 16-byte lanes.
 Halide::Internal::Stmt split_pixels(const Halide::Internal::Stmt &statement);
 
+// On x86, multiplies the bytes that gather_windows picks out of words without packing them first.
+Halide::Internal::Stmt weigh_in_words(const Halide::Internal::Stmt &statement);
+
 // Halide gathers a GPU thread's arrays at its start and frees each after its last use. This gives each the
 // smallest scope that holds its uses, so that the code between two barriers stands alone. All stay unfreed,
 // so that later passes may copy any part of a kernel, until free_allocations.
