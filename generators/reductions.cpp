@@ -85,11 +85,15 @@ Expr reduce(const Field &values, Reduction reduction, Type type, Stages &stages)
   const Field columns =
       level(Role::column_totals, "column_totals", {count, piece_width, channels}, [&](const Index &i) {
         const Expr top = i[0] / across * rows_per_partial, x = nearest(left(i[0]) + i[1], width);
-        Expr total = rows.at({nearest(top, height), x, i[2]});
+        // Whole numbers add exactly, so repeats of the last row are taken off at once.
+        const bool is_exact = reduction == Reduction::sum && !values.type().is_float();
+        Expr total = rows.at({nearest(top, height), x, i[2]}), value, row;
         for (int r = 1; r < rows_per_partial; ++r) {
-          const Expr row = nearest(top + r, height);
-          total = combine(reduction, total, or_nothing(row == top + r, rows.at({row, x, i[2]})));
+          row = nearest(top + r, height);
+          value = rows.at({row, x, i[2]});
+          total = combine(reduction, total, is_exact ? value : or_nothing(row == top + r, value));
         }
+        if (is_exact) total -= value * cast(value.type(), top + (rows_per_partial - 1) - row);
         return read_within(total, i[1], 0, width_of(i[0]) - 1);
       });
   const Field lanes = level(Role::lane_totals, "lane_totals", {count, reduction_lanes}, [&](const Index &i) {
