@@ -30,9 +30,10 @@ class SymmetricKernel {
 
   int radius() const { return static_cast<int>(weights_.size() / 2); }
 
-  Expr apply(const Field &image, const Pixel &p, const Offset &step, Type type) const {
+  Expr apply(const Field &image, const Pixel &p, const Offset &step, Type type, int dropped_bits = 0) const {
     const auto at = [&](const Expr &i) {
-      return cast(type, step.x != 0 ? sample(image, p, i, 0) : sample(image, p, 0, i));
+      const Expr value = cast(type, step.x != 0 ? sample(image, p, i, 0) : sample(image, p, 0, i));
+      return dropped_bits == 0 ? value : value >> dropped_bits;
     };
     Expr total;
     if (table_.func.defined()) {
@@ -84,6 +85,13 @@ Field gaussian(const Operation &node) {
   const Field columns = define_columns(
       padded, node.stages, [&](const Pixel &p) { return kernel.apply(padded, p, downwards, column_type); });
   return define_image("gaussian", node.shape, [&](const Pixel &p) {
+    if (total_type == UInt(64)) {
+      // In 32 bits, which is twice as fast: the sum of the high halves, and that of the low ones from the
+      // whole sum, which wraps.
+      const Expr high = kernel.apply(columns, p, rightwards, UInt(32), 16);
+      const Expr low = kernel.apply(columns, p, rightwards, UInt(32)) - (high << 16);
+      return cast(node.type, (high + (low >> 16) + (1 << (2 * bits - 17))) >> (2 * bits - 16));
+    }
     Expr total = kernel.apply(columns, p, rightwards, total_type);
     if (is_real || bits == 0) return total;
     return cast(node.type, (total + make_const(total_type, int64_t{1} << (2 * bits - 1))) >> (2 * bits));

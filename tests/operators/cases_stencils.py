@@ -111,7 +111,7 @@ CASES = [
     gaussian_case(31, 5, channels=(1,)),
     gaussian_case(0, 1.4),
     gaussian_case(0, 7.5, "replicate"),
-    gaussian_case(0, 20, types=("u8",), channels=(1,)),
+    gaussian_case(0, 20, types=("u8", "u16"), channels=(1,)),
     box_case(3, types=IMAGE_TYPES, channels=(1, 3, 4)),
     box_case(5, "constant", (*IMAGE_TYPES, "f64"), (1, 3)),
     box_case(2, "replicate", IMAGE_TYPES),
