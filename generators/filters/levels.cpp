@@ -26,7 +26,7 @@ Field threshold(const Operation &node) {
     if (type.is_float()) return mask_of(value > level);
     const Expr lowest = cast<float>(type.min()), highest = cast<float>(type.max());
     const Expr whole = cast<int32_t>(floor(select(level < lowest, lowest, level < highest, level, highest)));
-    return select(value > cast(type, whole), cast<uint8_t>(255), mask_of(level < lowest));
+    return max(mask_of(value > cast(type, whole)), mask_of(level < lowest));
   });
 }
 
@@ -166,14 +166,23 @@ Field tile_curves(const Field &image, const TileGrid &grid, double clip, Stages 
   });
 }
 
-// `value(tile)` of the two tiles whose centres lie about `position`, blended.
-Expr between_tiles(const Expr &position, const Expr &tile_size, int tiles,
-                   const std::function<Expr(const Expr &)> &value) {
-  const Expr place = cast<float>(position) * (1.0F / cast<float>(tile_size)) - 0.5F;
-  const Expr before = cast<int32_t>(floor(place)), weight = place - floor(place);
-  return value(clamp(before, 0, tiles - 1)) * (1.0F - weight) +
-         value(clamp(before + 1, 0, tiles - 1)) * weight;
-}
+// A position along one axis, between the centres of tiles `gap - 1` and `gap`.
+struct BetweenTiles {
+  Expr gap, weight;
+
+  BetweenTiles(const Expr &position, const Expr &tile_size, int tiles) {
+    const Expr place = cast<float>(position) * (1.0F / cast<float>(tile_size)) - 0.5F;
+    gap = clamp(cast<int32_t>(floor(place)) + 1, 0, tiles);
+    weight = place - floor(place);
+  }
+
+  Expr blend(const Expr &before, const Expr &after) const {
+    return before * (1.0F - weight) + after * weight;
+  }
+};
+
+// A larger table of words takes longer to make than it saves.
+constexpr int most_tiles_in_words = 16;
 
 Field clahe(const Operation &node) {
   const Field image = luma(node.operands[0]);
@@ -181,13 +190,30 @@ Field clahe(const Operation &node) {
   const Expr extra = select(image.width() % tiles == 0 && image.height() % tiles == 0, 0, 1);
   const TileGrid grid{tiles, image.width() / tiles + extra, image.height() / tiles + extra, true};
   const Field curves = tile_curves(image, grid, node.attributes.real("clip"), node.stages);
+  // The new level in one of the four tiles about a gap. `i` is the image, the gaps in y and x, and the old
+  // level.
+  const auto curve = [&](const Index &i, int corner) {
+    const Expr row = clamp(i[1] - 1 + corner / 2, 0, tiles - 1),
+               column = clamp(i[2] - 1 + corner % 2, 0, tiles - 1);
+    return curves.at({(i[0] * tiles + row) * tiles + column, i[3]});
+  };
+  // Bytes come in one lookup for all four.
+  std::optional<Field> words;
+  if (node.type == UInt(8) && tiles <= most_tiles_in_words)
+    words = define_table(
+        "corners", {batch_size(image), tiles + 1, tiles + 1, 256}, node.stages, [&](const Index &i) {
+          Expr word = cast<int32_t>(0);
+          for (int corner = 0; corner < 4; ++corner)
+            word = word | reinterpret<int32_t>(cast<uint32_t>(curve(i, corner)) << (8 * corner));
+          return word;
+        });
   return define_image("clahe", node.shape, [&](const Pixel &p) {
-    const Expr level = cast<int32_t>(sample(image, p));
-    return nearest_level(node.type, between_tiles(p.y, grid.height, tiles, [&](const Expr &row) {
-                           return between_tiles(p.x, grid.width, tiles, [&](const Expr &column) {
-                             return cast<float>(curves.at({(p.n * tiles + row) * tiles + column, level}));
-                           });
-                         }));
+    const BetweenTiles y(p.y, grid.height, tiles), x(p.x, grid.width, tiles);
+    const Index i = {p.n, y.gap, x.gap, cast<int32_t>(sample(image, p))};
+    const auto at = [&](int corner) {
+      return cast<float>(words ? words->at(i) >> (8 * corner) & 255 : curve(i, corner));
+    };
+    return nearest_level(node.type, y.blend(x.blend(at(0), at(1)), x.blend(at(2), at(3))));
   });
 }
 

@@ -53,6 +53,7 @@ CASES = [
     clahe_case(40, 8, channels=(1, 3)),
     clahe_case(2.5, 3, ("u8", "u16")),
     clahe_case(0, 1),
+    clahe_case(4, 17),
     clahe_case(3, 4, size=lambda height, width: (4 * height, width)),
     statistic("sum", lambda image: widened(image).sum(), ("u8", "u16", "i16", "u32", "i64")),
     statistic("sum", lambda image: widened(image).sum(), ("f32", "f16", "f64"), **REAL),
