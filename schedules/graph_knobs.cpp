@@ -50,6 +50,13 @@ bool resizes(const Graph &graph, NodeId group) {
   });
 }
 
+// Whether it is one image, of a fixed size that can't occupy a large GPU with four pixels to a thread.
+bool is_small_image(const ValueType &type) {
+  const std::vector<Dim> &shape = type.shape;
+  return shape.size() == 3 && shape[0].is_constant() && shape[1].is_constant() &&
+         shape[0].constant * shape[1].constant <= 1 << 19;
+}
+
 // In bytes.
 int widest_stored_pixel(const Graph &graph, NodeId group) {
   int64_t widest = 1;
@@ -138,6 +145,9 @@ std::map<std::string, int> thread_tile(const Graph &graph, NodeId id) {
   }
   if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", is_colour ? 2 : 4}};
   if (transposes(graph, id)) return {{"columns", bytes == 1 && !is_colour ? 8 : 4}, {"rows", 4}};
+  // A shrink waits for scattered loads, which more threads hide.
+  if (bytes == 1 && is_colour && resizes(graph, id) && is_small_image(type))
+    return {{"columns", 1}, {"rows", 2}};
   const bool is_wide = bytes >= 4 && (is_colour || classes.contains(OpClass::resample));
   const bool is_narrow = bytes == 1 && !is_colour && !classes.contains(OpClass::resample);
   return {{"columns", is_wide ? 2 : is_narrow ? 8 : 4}, {"rows", is_colour ? 1 : 2}};

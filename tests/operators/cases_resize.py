@@ -76,6 +76,17 @@ def resize_case(like, filter_name):
     )
 
 
+def fixed_size_case(like, filter_name):
+    """A GPU thread takes fewer pixels of a result that is known to be small."""
+    return Case(
+        f"resize(image, 37, 11, filter = {filter_name}, like = {like})",
+        lambda image: RESIZERS[like](image, 11, 37, filter_name),
+        ("u8",),
+        (2, 3, 4),
+        OPENCV_TOLERANCES[filter_name] if like == "opencv" else PILLOW_TOLERANCES.get(filter_name, EXACT),
+    )
+
+
 def shrink_case(filter_name, across, down):
     """OpenCV has paths of its own for whole factors."""
     return Case(
@@ -142,6 +153,8 @@ def row(*values):
 CASES = [
     *(resize_case(like, filter_name) for like in RESIZERS for filter_name in OPENCV_FILTERS),
     *(shrink_case(name, factor, factor) for name in ("linear", "area") for factor in (1, 2)),
+    *(fixed_size_case("opencv", filter_name) for filter_name in OPENCV_FILTERS),
+    fixed_size_case("pillow", "linear"),
     shrink_case("linear", 3, 3),
     shrink_case("linear", 3, 4),
     shrink_case("nearest", 3, 2),
