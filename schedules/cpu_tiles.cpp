@@ -8,9 +8,12 @@ namespace {
 
 using namespace Halide;
 
-// Below this radius a separable stencil is cheaper unseparated; from that one on, its border is cheaper
-// stored.
-constexpr int least_radius_for_passes = 2, least_radius_for_padding = 4;
+// From this radius on, a stage of a stencil is cheaper stored than computed again for each reader. Only the
+// widest vectors make a separable 3x3 window cheaper unseparated.
+int least_stored_radius(const tilewright::Stage &stage, const Target &target) {
+  if (stage.role == Role::padded) return 4;
+  return stage.turns && target.natural_vector_size<uint8_t>() < 64 ? 1 : 2;
+}
 
 // Loops over small axes, then x as a vector loop. Returns the innermost loop.
 Var vectorize_x(Func func, const Axes &axes, const Var &x, int lanes) {
@@ -72,8 +75,7 @@ void schedule_cpu_tiles(const TileGroup &group, const CpuTile &tile, const Targe
       continue;
     }
     if (member.stage.role == Role::padded) radius = std::max(member.stage.radius_x, member.stage.radius_y);
-    const int least = member.stage.role == Role::padded ? least_radius_for_padding : least_radius_for_passes;
-    if (!member.is_node() && radius < least) continue;
+    if (!member.is_node() && radius < least_stored_radius(member.stage, target)) continue;
 
     const Axes own(field);
     bound_small_axes(field);
