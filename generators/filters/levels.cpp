@@ -181,7 +181,7 @@ struct BetweenTiles {
   }
 };
 
-// A larger table of words takes longer to make than it saves.
+// The table of words has a kilobyte for each tile, and should stay in the L2 cache.
 constexpr int most_tiles_in_words = 16;
 
 Field clahe(const Operation &node) {
