@@ -55,8 +55,8 @@ class Weigher : public IRMutator {
     };
     std::vector<Expr> terms;
     list_terms(op, terms);
-    const auto count =
-        static_cast<size_t>(std::ranges::stable_partition(terms, has_short_weight).begin() - terms.begin());
+    const auto others = std::stable_partition(terms.begin(), terms.end(), has_short_weight);
+    const auto count = static_cast<size_t>(others - terms.begin());
     if (count < 2) return IRMutator::visit(op);
     Expr total;
     for (size_t i = 0; i < terms.size();) {
