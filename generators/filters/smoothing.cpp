@@ -86,7 +86,7 @@ Field gaussian(const Operation &node) {
       padded, node.stages, [&](const Pixel &p) { return kernel.apply(padded, p, downwards, column_type); });
   return define_image("gaussian", node.shape, [&](const Pixel &p) {
     if (total_type == UInt(64)) {
-      // In 32 bits, which is twice as fast: the sum of the high halves, and that of the low ones from the
+      // In 32 bits, which multiply faster: the sum of the high halves, and that of the low ones from the
       // whole sum, which wraps.
       const Expr high = kernel.apply(columns, p, rightwards, UInt(32), 16);
       const Expr low = kernel.apply(columns, p, rightwards, UInt(32)) - (high << 16);

@@ -161,6 +161,7 @@ class WindowLoader : public GatherMutator {
     Expr bits = bits_from(windows, position * load.type.bytes());
     if (!from_table) bits = Let::make(indices.as<Variable>()->name, as_vector(family.second, lanes), bits);
     bits = cast(UInt(load.type.bits(), lanes), bits);
+    // weigh_in_words would not see through a reinterpretation to the same type.
     return load.type.is_uint() ? bits : reinterpret(load.type, bits);
   }
 

@@ -65,13 +65,17 @@ def any_canvas(random, image):
     return np.zeros([max(random.choice(sides), 1) for sides in choices], np.uint8)
 
 
+def tolerance_of(like, filter_name):
+    return OPENCV_TOLERANCES[filter_name] if like == "opencv" else PILLOW_TOLERANCES.get(filter_name, EXACT)
+
+
 def resize_case(like, filter_name):
     return Case(
         f"resize(image, width(canvas), height(canvas), filter = {filter_name}, like = {like})",
         lambda image, canvas: RESIZERS[like](image, *canvas.shape, filter_name),
         TYPES,
         (1, 2, 3, 4),
-        OPENCV_TOLERANCES[filter_name] if like == "opencv" else PILLOW_TOLERANCES.get(filter_name, EXACT),
+        tolerance_of(like, filter_name),
         extras={"canvas": ("u8[rows, columns]", any_canvas)},
     )
 
@@ -83,7 +87,7 @@ def fixed_size_case(like, filter_name):
         lambda image: RESIZERS[like](image, 11, 37, filter_name),
         ("u8",),
         (2, 3, 4),
-        OPENCV_TOLERANCES[filter_name] if like == "opencv" else PILLOW_TOLERANCES.get(filter_name, EXACT),
+        tolerance_of(like, filter_name),
     )
 
 
