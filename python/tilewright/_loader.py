@@ -56,7 +56,7 @@ class Loader:
         target: str = "cpu",
         threads: int | None = None,
         decoder: Decoder = "libjpeg",
-        prefetch: int = 2,
+        prefetch: int = 3,
         drop_last: bool = False,
         rank: int = 0,
         world_size: int = 1,
@@ -104,8 +104,8 @@ class Loader:
             from ._request import Request
 
             target = str(Request(target).device)  # the current GPU is this thread's
-        # With two, one batch's files are decoded while the other's are opened, or its last are finished.
-        makers = ThreadPoolExecutor(1 if self._threads == 1 else 2, "tilewright")
+        # One batch's files are decoded while another's are opened, and with nvJPEG a third is transformed.
+        makers = ThreadPoolExecutor(1 if self._threads == 1 else min(self._prefetch, 3), "tilewright")
         coming = (
             makers.submit(self._prepare, order[step * size : (step + 1) * size].tolist(), epoch, target, stop)
             for step in range(first, len(self))

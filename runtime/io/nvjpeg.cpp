@@ -86,10 +86,7 @@ class Nvjpeg::Engine {
     std::string problems;
     for (const std::string &library : libraries_to_try()) {
       library_ = library;
-      if (start()) {
-        check_cuda(tw_cuda.cuStreamCreate(&stream_, CU_STREAM_NON_BLOCKING));
-        return;
-      }
+      if (start()) return;
       problems += "\n  " + problem_;
     }
     throw Error("there is no nvJPEG to decode with; install NVIDIA's, or give its path in TILEWRIGHT_NVJPEG" +
@@ -101,12 +98,14 @@ class Nvjpeg::Engine {
     const InContext current(context_);
     // The hardware decoder of an H100 starts writing without regard to the order of a stream.
     check_cuda(tw_cuda.cuStreamSynchronize(callers_stream));
-    const std::lock_guard lock(mutex_);
+    const Decoder decoder = take_decoder();
     std::vector<size_t> places;
     for (size_t place = 0; place < jobs.size(); ++place)
-      if (accepts(jobs[place])) places.push_back(place);
+      if (accepts(decoder, jobs[place])) places.push_back(place);
     std::vector<bool> done(jobs.size());
-    if (!places.empty()) decode_or_halve(jobs, places, done);
+    if (!places.empty()) decode_or_halve(decoder, jobs, places, done);
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(decoder);
     given_ += std::ssize(jobs);
     decoded_ += std::ranges::count(done, true);
     return done;
@@ -119,19 +118,28 @@ class Nvjpeg::Engine {
   }
 
  private:
+  // What nvJPEG wants each thread to have of its own. While one reads its files' headers and copies them, the
+  // device decodes another's.
+  struct Decoder {
+    void *state = nullptr, *parsed = nullptr, *stream = nullptr;
+  };
+
+  bool fail(std::string problem) {
+    const std::lock_guard lock(mutex_);
+    problem_ = std::move(problem);
+    return false;
+  }
+
   bool succeeds(int status, const char *function) {
-    if (status != 0) problem_ = function + (" gave status " + std::to_string(status));
-    return status == 0;
+    return status == 0 || fail(function + (" gave status " + std::to_string(status)));
   }
 #define TW_CALL(function, ...) succeeds((function)(__VA_ARGS__), #function)
 
   bool start() {
 #define TW_ENTRY(name, parameters) {#name, reinterpret_cast<void **>(&(name))},
     const tw_driver_entry entries[] = {TW_NVJPEG_FUNCTIONS(TW_ENTRY){nullptr, nullptr}};
-    if (tw_driver_problem missing; !tw_load_driver(library_.c_str(), library_.c_str(), entries, &missing)) {
-      problem_ = missing.text;
-      return false;
-    }
+    if (tw_driver_problem missing; !tw_load_driver(library_.c_str(), library_.c_str(), entries, &missing))
+      return fail(missing.text);
     has_hardware_ = start_backend(backend_hardware);
     if (has_hardware_ || start_backend(backend_gpu_hybrid)) return true;
     problem_.insert(0, library_ + ": ");
@@ -140,35 +148,56 @@ class Nvjpeg::Engine {
 
   bool start_backend(int backend) {
     if (!TW_CALL(nvjpegCreateEx, backend, nullptr, nullptr, 0, &handle_)) return false;
-    if (TW_CALL(nvjpegJpegStateCreate, handle_, &state_) &&
-        TW_CALL(nvjpegJpegStreamCreate, handle_, &parsed_))
-      return true;
+    if (add_decoder()) return true;
     nvjpegDestroy(handle_);
     return false;
   }
 
+  bool add_decoder() {
+    Decoder decoder;
+    if (!TW_CALL(nvjpegJpegStateCreate, handle_, &decoder.state) ||
+        !TW_CALL(nvjpegJpegStreamCreate, handle_, &decoder.parsed))
+      return false;
+    check_cuda(tw_cuda.cuStreamCreate(&decoder.stream, CU_STREAM_NON_BLOCKING));
+    const std::lock_guard lock(mutex_);
+    idle_.push_back(decoder);
+    return true;
+  }
+
+  Decoder take_decoder() {
+    do {
+      const std::lock_guard lock(mutex_);
+      if (idle_.empty()) continue;
+      const Decoder decoder = idle_.back();
+      idle_.pop_back();
+      return decoder;
+    } while (add_decoder());
+    const std::lock_guard lock(mutex_);
+    throw Error("nvJPEG can't serve another thread: " + problem_);
+  }
+
   // nvJPEG fills the size that it reads in the header, so that must be the memory's.
-  bool accepts(const Job &job) {
+  bool accepts(const Decoder &decoder, const Job &job) {
     int components = 0, subsampling = 0, refusal = 0;
     std::array<int, max_components> widths{}, heights{};
     if (!TW_CALL(nvjpegGetImageInfo, handle_, data_of(job), job.bytes.size(), &components, &subsampling,
                  widths.data(), heights.data()))
       return false;
     if (has_hardware_ &&
-        !(TW_CALL(nvjpegJpegStreamParseHeader, handle_, data_of(job), job.bytes.size(), parsed_) &&
-          TW_CALL(nvjpegDecodeBatchedSupported, handle_, parsed_, &refusal)))
+        !(TW_CALL(nvjpegJpegStreamParseHeader, handle_, data_of(job), job.bytes.size(), decoder.parsed) &&
+          TW_CALL(nvjpegDecodeBatchedSupported, handle_, decoder.parsed, &refusal)))
       return false;
     const tw_array &into = job.into;
     const bool fits = into.device == TW_CUDA && into.type == TW_U8 && into.rank == 3 &&
                       into.shape[0] == heights[0] && into.shape[1] == widths[0] && into.shape[2] == 3 &&
                       into.strides[0] >= 3 * into.shape[1] && into.strides[1] == 3 && into.strides[2] == 1;
     if (fits && refusal == 0 && subsampling >= 0) return true;
-    problem_ = fits ? "one is of a kind that it does not support" : "one does not fit its memory";
-    return false;
+    return fail(fits ? "one is of a kind that it does not support" : "one does not fit its memory");
   }
 
   // One bad file fails its whole batch. Halving finds it, so that no file's pixels depend on its neighbours.
-  void decode_or_halve(std::span<const Job> jobs, std::span<const size_t> places, std::vector<bool> &done) {
+  void decode_or_halve(const Decoder &decoder, std::span<const Job> jobs, std::span<const size_t> places,
+                       std::vector<bool> &done) {
     std::vector<const uint8_t *> data;
     std::vector<size_t> lengths;
     std::vector<Destination> destinations;
@@ -179,16 +208,16 @@ class Nvjpeg::Engine {
       destinations.push_back({.channel = {static_cast<uint8_t *>(into.data) + into.byte_offset},
                               .pitch = {static_cast<size_t>(into.strides[0])}});
     }
-    const bool is_decoded = TW_CALL(nvjpegDecodeBatchedInitialize, handle_, state_,
+    const bool is_decoded = TW_CALL(nvjpegDecodeBatchedInitialize, handle_, decoder.state,
                                     static_cast<int>(places.size()), 1, output_rgbi) &&
-                            TW_CALL(nvjpegDecodeBatched, handle_, state_, data.data(), lengths.data(),
-                                    destinations.data(), stream_);
-    check_cuda(tw_cuda.cuStreamSynchronize(stream_));
+                            TW_CALL(nvjpegDecodeBatched, handle_, decoder.state, data.data(), lengths.data(),
+                                    destinations.data(), decoder.stream);
+    check_cuda(tw_cuda.cuStreamSynchronize(decoder.stream));
     if (is_decoded) {
       for (const size_t place : places) done[place] = true;
     } else if (places.size() > 1) {
-      decode_or_halve(jobs, places.first(places.size() / 2), done);
-      decode_or_halve(jobs, places.subspan(places.size() / 2), done);
+      decode_or_halve(decoder, jobs, places.first(places.size() / 2), done);
+      decode_or_halve(decoder, jobs, places.subspan(places.size() / 2), done);
     }
   }
 
@@ -199,10 +228,10 @@ class Nvjpeg::Engine {
 
   std::string library_;
   bool has_hardware_ = false;
-  void *context_ = nullptr, *stream_ = nullptr, *handle_ = nullptr;
+  void *context_ = nullptr, *handle_ = nullptr;
 
   std::mutex mutex_;  // for the rest
-  void *state_ = nullptr, *parsed_ = nullptr;
+  std::vector<Decoder> idle_;
   int64_t given_ = 0, decoded_ = 0;
   std::string problem_;  // the latest
 };

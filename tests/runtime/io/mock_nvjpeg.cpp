@@ -14,8 +14,8 @@ struct Image {
 };
 
 constexpr int bad_jpeg = 3, arch_mismatch = 7;
-int batch_size = 0;
-char parsed_kind = 0;
+thread_local int batch_size = 0;
+thread_local char parsed_kind = 0;
 
 std::string letters_of(const char *data, size_t length) {
   const std::string_view file(data, length);
