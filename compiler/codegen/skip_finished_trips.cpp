@@ -1,4 +1,6 @@
 // Halide has no `break`. A loop of 3000 trips whose condition fails at once takes about 50 empty trips here.
+#include <cmath>
+
 #include "compiler/codegen/guarded_body.h"
 #include "compiler/codegen/intrinsics.h"
 #include "compiler/codegen/passes.h"
@@ -9,7 +11,7 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
-constexpr int inner_trips = 8, middle_trips = 16;
+constexpr int inner_trips = 8, least_middle_trips = 16;
 
 class TripSkipper : public IRMutator {
   using IRMutator::visit;
@@ -32,6 +34,9 @@ class TripSkipper : public IRMutator {
                        IfThenElse::make(going, inside));
     };
     const auto pieces = [](const Expr &trips, int piece) { return (trips - 1) / piece + 1; };
+    // The two outer loops of a very long one share its trips evenly.
+    const auto known = static_cast<double>(std::max<int64_t>(as_const_int(op->extent).value_or(0), 0));
+    const int middle_trips = std::max(least_middle_trips, static_cast<int>(std::sqrt(known / inner_trips)));
     const std::string outer = op->name + ".outer", middle = op->name + ".middle", inner = op->name + ".inner";
     const Expr left = op->extent - Variable::make(Int(32), outer) * (inner_trips * middle_trips);
     const Expr inner_left = left - Variable::make(Int(32), middle) * inner_trips;
