@@ -25,7 +25,8 @@ Stmt Weighing::across(const Expr &sample) const {
   const Expr bottom = code.name(min(y_.last(), substitute(y_.name, y_.min, rest_[3] + to_loop)));
   const Expr left = code.name(substitute(x_.name, x_.min, first_) & -2);
   const Expr right = code.name(min(substitute(x_.name, x_.last(), first_) + count_, size_));
-  const Range blocks{unique_name("block"), 0, (bottom - top + lanes_) / lanes_, y_.type};
+  // Halide may give the task of a parallel loop `name$1` the same symbol as that of `name`.
+  const Range blocks{unique_name("block") + ".rows", 0, (bottom - top + lanes_) / lanes_, y_.type};
   const Expr y = block.name(top + variable(blocks.name) * lanes_),
              rows = block.name(min(bottom + 1 - y, lanes_));
   const Rows source = dense(sample, {y_.name, y, rows}, {running_, left, right - left}, size_);
