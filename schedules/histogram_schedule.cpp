@@ -52,24 +52,17 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
   const int columns = knobs.counters == Counters::lanes ? 32 : 16;
   Func total = counts.func;
   const Pixels pixels(total);
-  const Var bin = total.args()[0], thread("thread"), strip("strip");
+  const Var bin = total.args()[0], thread("thread");
   const int bins = static_cast<int>(Internal::as_const_int(counts.shape[0]).value_or(0));
   const RVar column(lowering::short_loop(0, columns)), row("row"), thread_x("thread_x"), thread_y("thread_y"),
-      block_y("block_y"), strips("strips");
+      block_y("block_y");
   const int copies = knobs.counters == Counters::lanes ? warp : knobs.counters == Counters::shared ? 1 : 0;
   const RVar block_x(lowering::private_counters_loop(bins, copies));
-  const Expr blocks_y = max(knobs.blocks / knobs.strips / pieces(pixels.width, knobs.block_x * columns), 1);
-  const Expr strip_rows = pieces(pixels.height, knobs.strips),
-             rows = pieces(strip_rows, blocks_y * knobs.block_y);
+  const Expr blocks_y = max(knobs.blocks / pieces(pixels.width, knobs.block_x * columns), 1);
+  const Expr rows = pieces(pixels.height, blocks_y * knobs.block_y);
 
   total.compute_root().bound(bin, 0, bins).gpu_tile(bin, thread, 64, guard);
-  Func counted = total;
-  if (knobs.strips > 1) {
-    counted = total.update().split(pixels.y, strips, pixels.y, strip_rows, guard).rfactor(strips, strip);
-    counted.compute_root().gpu_tile(bin, thread, 256, guard).gpu_blocks(strip);
-    total.update().reorder(strips, bin).gpu_tile(bin, thread, 64, guard);
-  }
-  counted.update()
+  total.update()
       .atomic()
       .split(pixels.x, thread_x, column, columns, guard)
       .split(thread_x, block_x, thread_x, knobs.block_x, guard)
@@ -79,7 +72,6 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
       .gpu_threads(thread_x, thread_y)
       .gpu_blocks(block_x, block_y)
       .never_partition_all();
-  if (knobs.strips > 1) counted.update().gpu_blocks(strip);
 }
 
 }  // namespace tilewright

@@ -19,7 +19,6 @@ struct GpuCounts {
   Counters counters = Counters::lanes;
   Halide::Expr block_x, block_y;  // threads
   Halide::Expr blocks;            // roughly, in the whole grid
-  int strips = 1;  // of rows, each with global counters of its own, so that fewer threads meet at one
 };
 void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs);
 

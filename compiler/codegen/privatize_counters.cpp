@@ -1,3 +1,4 @@
+#include "compiler/codegen/index_form.h"
 #include "compiler/codegen/passes.h"
 
 namespace tilewright::lowering {
@@ -7,9 +8,12 @@ using namespace Halide;
 using namespace Halide::Internal;
 
 constexpr std::string_view private_tag = "tw_private_";
+// What OpenCL promises of shared memory.
+constexpr int most_shared_counters = (32 << 10) / 4;
 
 struct PrivateCounters {
-  int bins = 0, copies = 0;
+  int bins = 0, copies = 0;  // of one block
+  Expr first_bin;            // undefined if it has them all
   std::string shared = unique_name("counters");
 };
 
@@ -33,20 +37,24 @@ class Redirector : public IRMutator {
   using IRMutator::visit;
 
   Stmt visit(const Atomic *op) override {
-    const ScopedValue<bool> inside(in_atomic_, true);
-    return IRMutator::visit(op);
+    const ScopedValue<const Atomic *> inside(atomic_, op);
+    return mutate(op->body);
   }
   Stmt visit(const Store *op) override {
-    if (!in_atomic_) return op;
+    if (atomic_ == nullptr) return op;
     global = op->name;
     type = op->value.type();
-    const Expr index = op->index * counters_.copies + (thread_ & (counters_.copies - 1));
-    return store(counters_.shared, index, load(counters_.shared, index) + 1);
+    const bool has_all = !counters_.first_bin.defined();
+    const Expr bin = has_all ? op->index : op->index - counters_.first_bin;
+    const Expr index = bin * counters_.copies + (thread_ & (counters_.copies - 1));
+    const Stmt add = Atomic::make(atomic_->producer_name, atomic_->mutex_name,
+                                  store(counters_.shared, index, load(counters_.shared, index) + 1));
+    return has_all ? add : IfThenElse::make(reinterpret<uint32_t>(bin) < counters_.bins, add);
   }
 
   const PrivateCounters &counters_;
   const Expr &thread_;
-  bool in_atomic_ = false;
+  const Atomic *atomic_ = nullptr;
 };
 
 // `body` for each index below `count`, shared out among the threads of a block.
@@ -71,8 +79,9 @@ Stmt with_private_counters(const PrivateCounters &counters, const Stmt &body, co
       sum += load(counters.shared, bin * counters.copies + ((thread + copy) & (counters.copies - 1)));
     const std::string name = unique_name("sum");
     const Expr total = Variable::make(UInt(32), name);
-    const Expr old = Load::make(redirector.type, redirector.global, bin, {}, {}, const_true(), {});
-    const Stmt add = store(redirector.global, bin, old + cast(redirector.type, total));
+    const Expr place = counters.first_bin.defined() ? bin + counters.first_bin : bin;
+    const Expr old = Load::make(redirector.type, redirector.global, place, {}, {}, const_true(), {});
+    const Stmt add = store(redirector.global, place, old + cast(redirector.type, total));
     return LetStmt::make(name, sum, IfThenElse::make(total != 0, Atomic::make(redirector.global, "", add)));
   });
   const Stmt barrier = Evaluate::make(Call::make(
@@ -87,13 +96,27 @@ class Privatizer : public IRMutator {
     if (const size_t tag = op->name.find(private_tag); tag != std::string::npos) {
       const std::string numbers = op->name.substr(tag + private_tag.size());
       counters_ = {std::stoi(numbers), std::stoi(numbers.substr(numbers.find('_') + 1))};
-      if (counters_->copies == 0) counters_.reset();
+      if (counters_->copies == 0)
+        counters_.reset();
+      else if (counters_->bins * counters_->copies > most_shared_counters)
+        return for_each_range(*op);
     }
     if (op->for_type != ForType::GPUThread || !counters_) return IRMutator::visit(op);
 
     const PrivateCounters counters = *std::exchange(counters_, std::nullopt);
     return Allocate::make(counters.shared, UInt(32), MemoryType::GPUShared, {counters.bins * counters.copies},
                           const_true(), inside_threads(counters, op, 0, 1));
+  }
+
+  // The blocks that read the same values are neighbours, and so find them in the L2 cache.
+  Stmt for_each_range(const For &blocks) {
+    const int bins = most_shared_counters / counters_->copies, ranges = (counters_->bins + bins - 1) / bins;
+    const Expr block = variable(blocks.name);
+    counters_->bins = bins;
+    counters_->first_bin = block % ranges * bins;
+    return For::make(blocks.name, 0, blocks.extent * ranges, blocks.for_type, blocks.partition_policy,
+                     blocks.device_api,
+                     mutate(substitute(blocks.name, blocks.min + block / ranges, blocks.body)));
   }
 
   static Stmt inside_threads(const PrivateCounters &counters, const Stmt &statement, const Expr &thread,
