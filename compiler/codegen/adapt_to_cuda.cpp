@@ -41,7 +41,7 @@ class CudaAdapter : public IRMutator {
     if (op->name == intrinsic::floor_sqrt && op->type.is_scalar()) {
       // The low bits of root + 2^23 serve only through a prmt: where a float's register is stored as a byte,
       // the assembler of CUDA 13 converts its value.
-      return cast<int32_t>(cuda_root(op->args[0]));
+      return cast<int32_t>(rough_root(op->args[0]));
     }
     if (!op->type.is_float() || op->type.bits() < 32) return result;
     // PTX never fuses an operation that names its rounding.
@@ -62,7 +62,7 @@ class CudaAdapter : public IRMutator {
 
 }  // namespace
 
-Expr cuda_root(const Expr &n) {
+Expr rough_root(const Expr &n) {
   return llvm_intrinsic("nvvm.sqrt.approx.ftz.f", {cast<float>(n) + 0.5F});
 }
 

@@ -10,6 +10,14 @@ namespace {
 using namespace Halide;
 using namespace Halide::Internal;
 
+// The prelude's function for each of LLVM's names that the passes on a thread's code write.
+const std::map<std::string, std::string> word_functions = {
+    {"llvm.nvvm.prmt", "tw_word_permute"},       {"llvm.nvvm.idp4a.u.u", "tw_word_dot4_u"},
+    {"llvm.nvvm.idp4a.u.s", "tw_word_dot4_s"},   {"llvm.nvvm.idp2a.u.u", "tw_word_dot2_u"},
+    {"llvm.nvvm.idp2a.s.u", "tw_word_dot2_s"},   {least_halves, "tw_halves_least"},
+    {greatest_halves, "tw_halves_greatest"},     {"llvm.nvvm.sqrt.approx.ftz.f", "tw_word_root"},
+    {"llvm.nvvm.add.rz.f", "tw_word_floor_onto"}};
+
 // PoCL adds barriers to a loop whose trips are the same for a whole group. Under a condition, each such loop
 // between a kernel's own barriers doubles its compile time, so their trips are made to seem the thread's own.
 class TripHider : public IRMutator {
@@ -125,6 +133,17 @@ class OpenClAdapter : public IRMutator {
   }
   Expr visit(const Div *op) override { return divide(op); }
   Expr visit(const Mod *op) override { return divide(op); }
+  // Halide prints a line for each of these, and they would be a third of the source.
+  Expr visit(const Cast *op) override {
+    const Expr value = mutate(op->value);
+    const auto *inner = value.as<Cast>();
+    const auto is_word = [](Type type) { return type.is_int_or_uint() && type.bits() == 32; };
+    if (inner != nullptr && is_word(value.type()) && inner->value.type().is_int_or_uint() &&
+        op->type.is_int_or_uint() && !op->type.is_bool() && !inner->value.type().is_bool() &&
+        op->type.bits() <= 32)
+      return inner->value.type() == op->type ? inner->value : Cast::make(op->type, inner->value);
+    return Cast::make(op->type, value);
+  }
   // C would multiply these as ints, and overflow.
   Expr visit(const Mul *op) override {
     if (op->type != UInt(16)) return IRMutator::visit(op);
@@ -150,6 +169,8 @@ class OpenClAdapter : public IRMutator {
     return Reinterpret::make(op->type, make_const(UInt(64), std::bit_cast<uint64_t>(op->value)));
   }
   Expr visit(const Call *op) override {
+    if (const auto function = word_functions.find(op->name); function != word_functions.end())
+      return Call::make(op->type, function->second, mutate(op->args), Call::PureExtern);
     if (op->type.element_of() == Float(32) && (op->is_intrinsic(Call::strict_div) || op->name == "sqrt_f32"))
       return by_lanes(op->name == "sqrt_f32" ? "tw_root" : "tw_divide", op);
     // Compilers take OpenCL's own for C's, which are undefined where a signed result would overflow.
@@ -157,11 +178,7 @@ class OpenClAdapter : public IRMutator {
       return distance(op->args[0], op->args.size() > 1 ? op->args[1] : make_zero(op->args[0].type()));
     if (op->type.is_scalar() && op->type.is_float() && is_rounding_or_exp(*op)) return keeping_nan(*op);
     if (op->name != intrinsic::floor_sqrt || op->type.is_vector()) return IRMutator::visit(op);
-    // Good to 3 units in the last place, and faster than the correctly rounded root.
-    const std::string name = unique_name('n');
-    const Expr n = Variable::make(Float(32), name);
-    const Expr root = n * Call::make(Float(32), "rsqrt", {n}, Call::PureExtern);
-    return Let::make(name, cast<float>(mutate(op->args[0])) + 0.5F, cast<int32_t>(root));
+    return cast<int32_t>(mutate(rough_root(op->args[0])));
   }
 
   static bool is_rounding_or_exp(const Call &call) {

@@ -23,6 +23,11 @@ Expr exact_remainder(const Expr &a, const Expr &b) {
   return Call::make(Int(32), intrinsic::remainder, {a, b}, Call::PureExtern);
 }
 
+Expr staggered(const Expr &trip, const Expr &first, const Expr &trips) {
+  return unsafe_promise_clamped(
+      Call::make(Int(32), intrinsic::staggered, {trip, first, trips}, Call::PureExtern), 0, trips - 1);
+}
+
 Expr reach(const Expr &value, const std::vector<Expr> &unread) {
   std::vector<Expr> arguments = {value};
   arguments.insert(arguments.end(), unread.begin(), unread.end());
@@ -38,6 +43,37 @@ Expr read_within(const Expr &value, const Expr &x, const Expr &first, const Expr
 }
 
 namespace intrinsic {
+namespace {
+
+class BorderPromiser : public Internal::IRMutator {
+ public:
+  explicit BorderPromiser(bool is_narrow) : is_narrow_(is_narrow) {}
+
+ private:
+  using IRMutator::visit;
+
+  Expr visit(const Call *op) override {
+    const Call *border =
+        op->is_intrinsic(Call::unsafe_promise_clamped) ? match(op->args[0], border_index) : nullptr;
+    if (border == nullptr) return IRMutator::visit(op);
+    return is_narrow_ ? unsafe_promise_clamped(border, border->args[0], border->args[0])
+                      : unsafe_promise_clamped(border, 0, border->args[1] - 1);
+  }
+
+  bool is_narrow_;
+};
+
+}  // namespace
+
+void narrow_borders(const Func &padded) {
+  BorderPromiser promiser(true);
+  padded.function().mutate(&promiser);
+}
+
+void widen_borders(const Func &padded) {
+  BorderPromiser promiser(false);
+  padded.function().mutate(&promiser);
+}
 
 const Call *match(const Expr &expr, const char *name) {
   const Call *call = expr.as<Call>();

@@ -26,6 +26,10 @@ Halide::Expr floor_sqrt(const Halide::Expr &n);
 // a % b. Bounds inference sees that it is one number where a and b are, which it may not see of the operator.
 Halide::Expr exact_remainder(const Halide::Expr &a, const Halide::Expr &b);
 
+// `trip` of a loop whose `trips` may run in any order. A GPU's thread may start at `first`, which is from 0
+// to `trips`, and wrap around. The loop's RDom is named intrinsic::staggered.
+Halide::Expr staggered(const Halide::Expr &trip, const Halide::Expr &first, const Halide::Expr &trips);
+
 // `value`. Bounds inference takes `unread` to be read as well.
 Halide::Expr reach(const Halide::Expr &value, const std::vector<Halide::Expr> &unread);
 
@@ -43,6 +47,7 @@ constexpr const char *border_index = "tw_border_index";  // (index, size, border
 constexpr const char *loop_while = "tw_loop_while";      // (condition, trip)
 constexpr const char *floor_sqrt = "tw_floor_sqrt";      // (n)
 constexpr const char *remainder = "tw_remainder";        // (a, b)
+constexpr const char *staggered = "tw_staggered";        // (trip, first, trips)
 constexpr const char *reach = "tw_reach";                // (value, unread...)
 constexpr const char *shortcut = "tw_shortcut";          // (condition)
 constexpr const char *read_within = "tw_read_within";    // (value, x, first, last)
@@ -58,6 +63,12 @@ const Halide::Internal::Call *match(const Halide::Expr &expr, const char *name);
 // The same value in plain Halide, given the arguments.
 Halide::Expr expand_border_index(const std::vector<Halide::Expr> &arguments);
 Halide::Expr expand_floor_sqrt(const Halide::Expr &n);
+
+// Tells bounds inference that each border_index of a padded image stays in the window that is read anyway.
+// That is so once the window is symmetric, which `reach` sees to.
+void narrow_borders(const Halide::Func &padded);
+// Tells it again that they stay in the image, which may then be stored whole.
+void widen_borders(const Halide::Func &padded);
 
 // Every Func of the pipeline, by name.
 std::map<std::string, Halide::Internal::Function> functions_of(const Halide::Pipeline &pipeline);

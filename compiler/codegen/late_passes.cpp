@@ -4,6 +4,7 @@
 #include "compiler/codegen/fused_products.h"
 #include "compiler/codegen/passes.h"
 #include "compiler/codegen/pick_instructions.h"
+#include "compiler/codegen/read_ahead.h"
 #include "compiler/codegen/scan_rows.h"
 #include "compiler/codegen/sum_taps.h"
 #include "compiler/codegen/walks.h"
@@ -35,6 +36,8 @@ Stmt anywhere(const Stmt &statement, const Target & /*target*/) {
 constexpr LatePass late_passes[] = {
     {"privatize_counters", On::gpu, Aim::speed, anywhere<privatize_counters>},
     {"narrow_counters", On::gpu, Aim::results, anywhere<narrow_counters>},
+    {"stagger_loops", On::gpu, Aim::speed, anywhere<stagger_loops>},
+    {"drop_staggers", On::all, Aim::results, anywhere<drop_staggers>},
     {"prepare_statement", On::all, Aim::results, anywhere<prepare_statement>},
     {"skip_finished_trips", On::all, Aim::speed, anywhere<skip_finished_trips>},
     {"weigh_bytes", On::cpu, Aim::results, weigh_bytes},
@@ -52,13 +55,15 @@ constexpr LatePass late_passes[] = {
     {"weigh_in_words", On::x86, Aim::speed, anywhere<weigh_in_words>},
     {"sink_allocations", On::gpu, Aim::results, anywhere<sink_allocations>},
     {"separate_barriers", On::gpu, Aim::results, anywhere<separate_barriers>},
-    {"specialize_threads", On::gpu, Aim::speed, specialize_threads},
+    {"specialize_threads", On::gpu, Aim::speed, anywhere<specialize_threads>},
     {"widen_accesses", On::gpu, Aim::speed, nullptr},
+    {"read_ahead", On::gpu, Aim::speed, nullptr},
     {"take_shortcuts", On::gpu, Aim::speed, nullptr},
     {"load_windows", On::gpu, Aim::speed, nullptr},
     {"promote_arithmetic", On::gpu, Aim::speed, nullptr},
     {"pair_lanes", On::gpu, Aim::speed, nullptr},
-    {"use_dot_products", On::cuda, Aim::speed, nullptr},
+    {"use_dot_products", On::gpu, Aim::speed, nullptr},
+    {"overlap_loads", On::gpu, Aim::speed, anywhere<overlap_loads>},
     {"free_allocations", On::gpu, Aim::results, anywhere<free_allocations>},
     {"drop_shortcuts", On::gpu, Aim::results, anywhere<drop_shortcuts>},
     {"expand_walks", On::all, Aim::results, expand_walks},
@@ -70,6 +75,8 @@ constexpr LatePass late_passes[] = {
     {"hold_doubles_as_bits", On::opencl, Aim::results, anywhere<hold_doubles_as_bits>},
     {"adapt_to_opencl", On::opencl, Aim::results, anywhere<adapt_to_opencl>},
     {"expand_intrinsics", On::all, Aim::results, anywhere<expand_intrinsics>},
+    {"mark_early_kernels", On::cuda, Aim::speed, anywhere<mark_early_kernels>},
+    {"define_reads_ahead", On::gpu, Aim::results, anywhere<define_reads_ahead>},
     {"define_device_addresses", On::gpu, Aim::results, anywhere<define_device_addresses>},
 };
 

@@ -60,8 +60,8 @@ Homes match_all(const ValueGraph &graph) {
 // The instructions that each group of connected pairs saves.
 class Savings {
  public:
-  Savings(const ValueGraph &graph, const Homes &homes, bool has_dot_products)
-      : graph_(graph), homes_(homes), has_dot_products_(has_dot_products), parents_(graph.values.size()) {
+  Savings(const ValueGraph &graph, const Homes &homes)
+      : graph_(graph), homes_(homes), parents_(graph.values.size()) {
     std::iota(parents_.begin(), parents_.end(), 0);
     for (const auto &[id, pair] : homes) {
       parents_[group_of(id)] = group_of(pair[0]);
@@ -92,7 +92,7 @@ class Savings {
   std::set<Expr, IRDeepCompare> words_of(int id, bool is_term) const {
     const Value &value = graph_.values[id];
     if (value.byte) return {value.byte->word};
-    if (!has_dot_products_ || !is_linear(value) || (is_term && !value.name.empty())) return {};
+    if (!is_linear(value) || (is_term && !value.name.empty())) return {};
     std::set<Expr, IRDeepCompare> words;
     for (const int operand : value.operands) words.merge(words_of(operand, true));
     return words;
@@ -133,7 +133,7 @@ class Savings {
       if (!low.byte || !high.byte) continue;
       if (!equal(low.byte->word, high.byte->word)) --saved;
       // Alone, each byte would be taken out of its word, unless a dot product reads it there.
-      if (!has_dot_products_ || !is_linear(graph_.values[pair[0]]))
+      if (!is_linear(graph_.values[pair[0]]))
         for (const int id : operands) saved += unpacked_.insert(id).second ? 1 : 0;
     }
   }
@@ -145,7 +145,6 @@ class Savings {
 
   const ValueGraph &graph_;
   const Homes &homes_;
-  bool has_dot_products_;
   std::vector<int> parents_;
   std::map<int, int> savings_;
   std::set<Pair> packed_;
@@ -154,9 +153,9 @@ class Savings {
 
 }  // namespace
 
-std::map<int, Pair> match_lanes(const ValueGraph &graph, bool has_dot_products) {
+std::map<int, Pair> match_lanes(const ValueGraph &graph) {
   const Homes all = match_all(graph);
-  Savings savings(graph, all, has_dot_products);
+  Savings savings(graph, all);
   Homes homes = all;
   std::erase_if(homes, [&](const auto &home) { return savings.of(home.first) <= 0; });
   if (homes.empty() && !all.empty())

@@ -9,6 +9,6 @@ namespace tilewright::lowering {
 using Pair = std::array<int, 2>;
 
 // The pair that each value is computed in, for those that gain by it.
-std::map<int, Pair> match_lanes(const ValueGraph &graph, bool has_dot_products);
+std::map<int, Pair> match_lanes(const ValueGraph &graph);
 
 }  // namespace tilewright::lowering

@@ -1,13 +1,15 @@
-// OpenCL lets a device be 2.5 units in the last place off in an f32 quotient, and 3 in a root. The runtime
-// defines TW_ROUNDS_DIVISION where the device rounds them correctly. Elsewhere these functions take the
-// device's answer as an estimate, and correct it by its remainder, which is small enough to be exact in 32
-// bits.
+// Functions that OpenCL kernels call, and OpenCL lacks.
 #include "compiler/codegen/passes.h"
+#include "compiler/codegen/read_ahead.h"
 
 namespace tilewright::lowering {
 namespace {
 
-constexpr std::string_view prelude = R"(#ifdef TW_ROUNDS_DIVISION
+// OpenCL lets a device be 2.5 units in the last place off in an f32 quotient, and 3 in a root. The runtime
+// defines TW_ROUNDS_DIVISION where the device rounds them correctly. Elsewhere these functions take the
+// device's answer as an estimate, and correct it by its remainder, which is small enough to be exact in 32
+// bits.
+constexpr std::string_view division = R"(#ifdef TW_ROUNDS_DIVISION
 #define tw_divide(a, b) ((a) / (b))
 #define tw_root(a) sqrt(a)
 #else
@@ -63,12 +65,95 @@ float tw_root(float a) {
 #endif
 )";
 
+// NVIDIA's compiler takes PTX. For the others, every selector and weight is a constant, so these fold to a
+// few shifts and masks. tw_word_root is good to 3 units in the last place.
+constexpr std::string_view words = R"(#if defined(__NV_CL_C_VERSION) && TW_NVIDIA_CAPABILITY >= 61
+#define TW_PTX(type, name, text) type name(type a, type b, type c) { \
+  type r; asm(text " %0, %1, %2, %3;" : "=r"(r) : "r"(a), "r"(b), "r"(c)); return r; }
+TW_PTX(uint, tw_word_permute, "prmt.b32")
+TW_PTX(int, tw_word_dot4_u, "dp4a.u32.u32")
+TW_PTX(int, tw_word_dot4_s, "dp4a.u32.s32")
+TW_PTX(int, tw_dot2_low_u, "dp2a.lo.u32.u32")
+TW_PTX(int, tw_dot2_high_u, "dp2a.hi.u32.u32")
+TW_PTX(int, tw_dot2_low_s, "dp2a.lo.s32.u32")
+TW_PTX(int, tw_dot2_high_s, "dp2a.hi.s32.u32")
+#define tw_word_dot2_u(w, x, high, sum) ((high) ? tw_dot2_high_u(w, x, sum) : tw_dot2_low_u(w, x, sum))
+#define tw_word_dot2_s(w, x, high, sum) ((high) ? tw_dot2_high_s(w, x, sum) : tw_dot2_low_s(w, x, sum))
+float tw_word_root(float a) { float r; asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a)); return r; }
+float tw_word_floor_onto(float a, float b) {
+  float r; asm("add.rz.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b)); return r;
+}
+#else
+#define TW_BYTE(x, i) (((uint)(x) >> 8 * (i)) & 255u)
+#define TW_PICK(a, b, s) ((s) & 8 ? (TW_BYTE((s) & 4 ? b : a, (s) & 3) >> 7) * 255u : TW_BYTE((s) & 4 ? b : a, (s) & 3))
+#define tw_word_permute(a, b, s) (TW_PICK(a, b, s) | TW_PICK(a, b, (s) >> 4) << 8 | \
+                                  TW_PICK(a, b, (s) >> 8) << 16 | TW_PICK(a, b, (s) >> 12) << 24)
+#define TW_TERM(x, i, type, w, shift) TW_BYTE(x, i) * (uint)(type)((uint)(w) >> (shift))
+#define TW_DOT4(x, w, sum, type) as_int((uint)(sum) + TW_TERM(x, 0, type, w, 0) + TW_TERM(x, 1, type, w, 8) + \
+                                        TW_TERM(x, 2, type, w, 16) + TW_TERM(x, 3, type, w, 24))
+#define TW_DOT2(w, x, i, sum, type) as_int((uint)(sum) + TW_TERM(x, i, type, w, 0) + TW_TERM(x, i + 1, type, w, 16))
+#define tw_word_dot4_u(x, w, sum) TW_DOT4(x, w, sum, uchar)
+#define tw_word_dot4_s(x, w, sum) TW_DOT4(x, w, sum, char)
+#define tw_word_dot2_u(w, x, high, sum) TW_DOT2(w, x, ((high) ? 2 : 0), sum, ushort)
+#define tw_word_dot2_s(w, x, high, sum) TW_DOT2(w, x, ((high) ? 2 : 0), sum, short)
+#define tw_word_root(a) ((a) * rsqrt(a))
+#define tw_word_floor_onto(a, b) ((float)(int)(a) + (b))
+#endif
+)";
+
+constexpr std::string_view reading_ahead = R"(#if defined(__NV_CL_C_VERSION) && TW_NVIDIA_CAPABILITY >= 90
+int tw_prefetch(ulong at) { asm volatile("prefetch.global.L2 [%0];" : : "l"(at)); return 0; }
+#define tw_read_ahead(element) tw_prefetch((ulong)&(element))
+#else
+#define tw_read_ahead(element) 0
+#endif
+)";
+
+constexpr std::string_view halves = R"(#if defined(__NV_CL_C_VERSION) && TW_NVIDIA_CAPABILITY >= 80
+#if TW_NVIDIA_CAPABILITY >= 90
+#define TW_HALVES ".u16x2 %0, %1, %2;"
+#else
+#define TW_HALVES ".f16x2 %0, %1, %2;"
+#endif
+uint tw_halves_least(uint a, uint b) { uint r; asm("min" TW_HALVES : "=r"(r) : "r"(a), "r"(b)); return r; }
+uint tw_halves_greatest(uint a, uint b) { uint r; asm("max" TW_HALVES : "=r"(r) : "r"(a), "r"(b)); return r; }
+#else
+#define tw_halves_least(a, b) as_uint(min(as_ushort2((uint)(a)), as_ushort2((uint)(b))))
+#define tw_halves_greatest(a, b) as_uint(max(as_ushort2((uint)(a)), as_ushort2((uint)(b))))
+#endif
+)";
+
+// Halide names each load on the line before its use. A read_ahead gets the load itself, to take its address.
+std::string with_loads_in_reads_ahead(const std::string &source) {
+  const std::string call = std::string(read_ahead) + '(';
+  std::string result;
+  size_t done = 0;
+  for (size_t at; (at = source.find(call, done)) != std::string::npos; done = source.find(')', at)) {
+    const size_t name = at + call.size();
+    const std::string definition = ' ' + source.substr(name, source.find(')', name) - name) + " = ";
+    const size_t load = source.rfind(definition, at) + definition.size();
+    result.append(source, done, name - done).append(source, load, source.find(';', load) - load);
+  }
+  return result.append(source, done);
+}
+
 }  // namespace
 
-std::string with_opencl_prelude(std::string source) {
-  if (source.find("tw_divide(") != std::string::npos || source.find("tw_root(") != std::string::npos)
-    source.insert(source.find('\n') + 1, prelude);
-  return source;
+std::string with_opencl_prelude(const std::string &written) {
+  std::istringstream lines(with_loads_in_reads_ahead(written));
+  std::string source;
+  // Indentation would be a tenth of it.
+  for (std::string line; std::getline(lines >> std::ws, line);) source += line + '\n';
+  const std::pair<std::string_view, std::vector<const char *>> parts[] = {
+      {division, {"tw_divide(", "tw_root("}},
+      {words, {"tw_word_"}},
+      {halves, {"tw_halves_"}},
+      {reading_ahead, {read_ahead}}};
+  std::string prelude;
+  for (const auto &[text, calls] : parts)
+    if (std::ranges::any_of(calls, [&](const char *call) { return source.find(call) != std::string::npos; }))
+      prelude += text;
+  return source.insert(source.find('\n') + 1, prelude);
 }
 
 }  // namespace tilewright::lowering

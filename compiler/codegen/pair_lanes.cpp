@@ -25,8 +25,8 @@ Expr plus(const Expr &word, int64_t number) {
 // Writes the line anew from its statements backwards, so that it has only the forms of a value that are read.
 class Writer : public IRMutator {
  public:
-  Writer(const ValueGraph &graph, std::map<int, Pair> homes, bool is_cuda)
-      : graph_(graph), homes_(std::move(homes)), is_cuda_(is_cuda), segments_(graph.boundaries.size() + 1) {}
+  Writer(const ValueGraph &graph, std::map<int, Pair> homes)
+      : graph_(graph), homes_(std::move(homes)), segments_(graph.boundaries.size() + 1) {}
 
   void write(StraightLine &line) {
     std::vector<Step> statements(graph_.boundaries.size());
@@ -128,7 +128,7 @@ class Writer : public IRMutator {
     if (!words_.contains(pair)) {
       const auto low = half_of(pair[0]), high = half_of(pair[1]);
       words_[pair] = named(segments_[std::max(value.segment, graph_.values[pair[1]].segment)],
-                           word_of({low[0], low[1], high[0], high[1]}, is_cuda_));
+                           word_of({low[0], low[1], high[0], high[1]}));
     }
     return plus(words_[pair], bias - value.bias());
   }
@@ -158,7 +158,7 @@ class Writer : public IRMutator {
       case Operation::halve: {
         const int shift = std::countr_zero(static_cast<uint64_t>(source(1).range.min));
         const Expr word = operand(0, 0);
-        return shift == 8 ? word_of({ByteOfWord{word, 1}, {}, {word, 3}, {}}, is_cuda_)
+        return shift == 8 ? word_of({ByteOfWord{word, 1}, {}, {word, 3}, {}})
                           : (word >> shift) & in_both_halves(0xffff >> shift);
       }
       case Operation::least:
@@ -202,12 +202,11 @@ class Writer : public IRMutator {
       else
         std::ranges::copy(half_of(*id), bytes.begin() + static_cast<ptrdiff_t>(2 * i));
     }
-    return word_of(bytes, is_cuda_);
+    return word_of(bytes);
   }
 
   const ValueGraph &graph_;
   std::map<int, Pair> homes_;
-  bool is_cuda_;
   std::vector<std::vector<Step>> segments_;
   std::map<int, Expr> scalars_;
   std::map<Pair, Expr> words_;
@@ -216,10 +215,10 @@ class Writer : public IRMutator {
 
 }  // namespace
 
-void pair_lanes(StraightLine &line, const LoadedBytes &bytes, bool is_cuda) {
-  const ValueGraph graph = ValueGraph::of(line, bytes, is_cuda);
-  if (std::map<int, Pair> homes = match_lanes(graph, is_cuda); !homes.empty())
-    Writer(graph, std::move(homes), is_cuda).write(line);
+void pair_lanes(StraightLine &line, const LoadedBytes &bytes) {
+  const ValueGraph graph = ValueGraph::of(line, bytes);
+  if (std::map<int, Pair> homes = match_lanes(graph); !homes.empty())
+    Writer(graph, std::move(homes)).write(line);
 }
 
 }  // namespace tilewright::lowering

@@ -59,7 +59,8 @@ void finish_kernel_sources(const Module &module) {
     const bool is_ptx = buffer.name().ends_with("cuda_gpu_source_kernels");
     if (!is_ptx && !buffer.name().ends_with("opencl_gpu_source_kernels")) continue;
     const char *written = static_cast<const char *>(buffer.data());
-    const std::string source = is_ptx ? with_extreme_halves(written) : with_opencl_prelude(written);
+    const std::string source =
+        is_ptx ? with_reads_ahead(with_extreme_halves(written)) : with_opencl_prelude(written);
     Runtime::Buffer<uint8_t> finished(static_cast<int>(source.size()) + 1);
     std::copy_n(source.c_str(), source.size() + 1, finished.data());
     *buffer.get() = std::move(finished);

@@ -42,11 +42,17 @@ void join_tuple_updates(const Halide::Pipeline &pipeline);
 
 // Gives each block of a private_counters_loop its own counters in shared memory, and adds them to the global
 // ones at the end. rfactor can say the same, but it puts the barriers inside the guards of the image's edges,
-// and has the host visit every block to size the shared memory.
+// and has the host visit every block to size the shared memory. Where the counters don't fit, several blocks
+// read the same values, and each counts those in its own range.
 Halide::Internal::Stmt privatize_counters(const Halide::Internal::Stmt &statement);
 
 // Makes a private_counters_loop add to the low word of a 64-bit counter.
 Halide::Internal::Stmt narrow_counters(const Halide::Internal::Stmt &statement);
+
+// Gives each loop of staggered trips a second form that does take them in turn, for when they are many. The
+// others then take them in order.
+Halide::Internal::Stmt stagger_loops(const Halide::Internal::Stmt &statement);
+Halide::Internal::Stmt drop_staggers(const Halide::Internal::Stmt &statement);
 
 // Drops what was there only for bounds inference, and restores what Halide's lowering loses of atomic
 // additions and of outputs that are read.
@@ -93,8 +99,10 @@ Halide::Internal::Stmt separate_barriers(const Halide::Internal::Stmt &statement
 
 // Unrolls a GPU thread's short loops. A thread that touches no edge, in buffers that are aligned, gets wide
 // loads and stores and no guards; the others branch to general ones.
-Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement,
-                                          const Halide::Target &target);
+Halide::Internal::Stmt specialize_threads(const Halide::Internal::Stmt &statement);
+
+// Unrolls a GPU thread's long loops of little work several times, so that their loads wait together.
+Halide::Internal::Stmt overlap_loads(const Halide::Internal::Stmt &statement);
 
 // Takes none of the shortcuts that are left.
 Halide::Internal::Stmt drop_shortcuts(const Halide::Internal::Stmt &statement);
@@ -112,8 +120,12 @@ Halide::Internal::Stmt hold_halves_as_bits(const Halide::Internal::Stmt &stateme
 // strict_float.
 Halide::Internal::Stmt adapt_to_cuda(const Halide::Internal::Stmt &statement);
 
+// Names the CUDA kernels that the runtime may start early (runtime/core/native_ptx.h). Their loads can then
+// no longer be moved before stores, so these are the kernels that load first anyway.
+Halide::Internal::Stmt mark_early_kernels(const Halide::Internal::Stmt &statement);
+
 // An f32 whose floor is the floor_sqrt of `n`.
-Halide::Expr cuda_root(const Halide::Expr &n);
+Halide::Expr rough_root(const Halide::Expr &n);
 
 // Makes OpenCL kernels hold f64 values as their bits, and compute with them through functions that the
 // runtime defines for each device (runtime/core/opencl_f64.c). Only transcendentals and vectors still need
@@ -124,15 +136,17 @@ Halide::Internal::Stmt hold_doubles_as_bits(const Halide::Internal::Stmt &statem
 // that PoCL leaves alone, and arithmetic that C defines for every value.
 Halide::Internal::Stmt adapt_to_opencl(const Halide::Internal::Stmt &statement);
 
-// On CUDA, the lesser or greater of each half of two u32s. Every half is below 0x7c00.
+// On a GPU, the lesser or greater of each half of two u32s. Every half is below 0x7c00.
 Halide::Expr extreme_halves(bool least, const Halide::Expr &a, const Halide::Expr &b);
+constexpr const char *least_halves = "llvm.nvvm.mul24.ui", *greatest_halves = "llvm.nvvm.mul24.i";
 
-// Finishes the text of a lowered module's kernels, with the two functions below.
+// Finishes the text of a lowered module's kernels, with the functions below.
 void finish_kernel_sources(const Halide::Module &module);
-// Defines the correctly rounded division and root that OpenCL kernels call.
-std::string with_opencl_prelude(std::string source);
-// Writes the instructions of extreme_halves.
+// Defines the functions of ours that OpenCL kernels call.
+std::string with_opencl_prelude(const std::string &written);
+// These write the instructions of extreme_halves and of read_ahead.
 std::string with_extreme_halves(const std::string &ptx);
+std::string with_reads_ahead(const std::string &ptx);
 
 // Replaces the intrinsics that are left by plain Halide.
 Halide::Internal::Stmt expand_intrinsics(const Halide::Internal::Stmt &statement);

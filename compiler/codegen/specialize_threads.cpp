@@ -232,8 +232,6 @@ void keep_general_forms(StraightLine &line) {
 
 class ThreadSpecializer : public IRMutator {
  public:
-  explicit ThreadSpecializer(bool is_cuda) : is_cuda_(is_cuda) {}
-
   using IRMutator::mutate;
   Stmt mutate(const Stmt &statement) override {
     if (!in_kernel_ || !statement.defined() || is_prologue(statement)) return IRMutator::mutate(statement);
@@ -270,7 +268,7 @@ class ThreadSpecializer : public IRMutator {
     const Stmt marked = is_guarded ? EdgeRemover(body, definitions_, assumptions).mutate(body)
                                    : EdgeMarker(body, definitions_, assumptions).mutate(body);
     StraightLine line = StraightLine::of(inline_index_lets(simplify(marked)), assumptions);
-    const Widening widening{definitions_, memories_, is_cuda_, !is_guarded};
+    const Widening widening{definitions_, memories_, !is_guarded, is_ours_};
     LoadedBytes bytes;
     if (!run_step("widen_accesses", [&] { bytes = widen_accesses(line, widening, assumptions); }))
       keep_general_forms(line);
@@ -278,12 +276,12 @@ class ThreadSpecializer : public IRMutator {
       LoadedBytes own = bytes;
       run_step("load_windows", [&] { load_windows(part, widening, own); });
       run_step("promote_arithmetic", [&] { promote_arithmetic(part, own); });
-      run_step("pair_lanes", [&] { pair_lanes(part, own, is_cuda_); });
+      run_step("pair_lanes", [&] { pair_lanes(part, own); });
       run_step("use_dot_products", [&] { use_dot_products(part, own); });
     };
     if (!run_step("take_shortcuts", [&] { take_shortcuts(line, finish); })) finish(line);
-    if (is_cuda_) hold_roots_as_floats(line, bytes);
-    spell_out_words(line, bytes, is_cuda_);
+    hold_roots_as_floats(line, bytes);
+    spell_out_words(line, bytes);
     Stmt result = line.to_statement();
     if (!is_guarded)
       result = BorderNamer::apply(result, names_bound_in(result));
@@ -305,15 +303,19 @@ class ThreadSpecializer : public IRMutator {
     return IRMutator::visit(op);
   }
   Stmt visit(const For *op) override {
+    // Lanes exchange values with no barrier, and so must not take different branches.
+    if (op->for_type == ForType::GPULane) return op;
     if (in_kernel_ || !is_gpu(op->for_type)) return IRMutator::visit(op);
     const ScopedValue<bool> inside(in_kernel_, true);
+    const std::set<std::string> names = names_bound_in(op);
+    is_ours_ = std::ranges::any_of(
+        names, [](const std::string &name) { return name.find(short_tag) != std::string::npos; });
     memories_.clear();
     kernel_ = stage_of(op->name);
     return IRMutator::visit(op);
   }
 
-  bool is_cuda_;
-  bool in_kernel_ = false;
+  bool in_kernel_ = false, is_ours_ = false;
   int kept_loops_ = 0;  // about this statement, for being past the budget
   std::string kernel_;
   Definitions definitions_;
@@ -334,8 +336,8 @@ bool is_fill_loop(const For &loop) {
   return loop.name.find(fill_tag, loop.name.find(short_tag)) != std::string::npos;
 }
 
-Stmt specialize_threads(const Stmt &statement, const Target &target) {
-  return ThreadSpecializer(target.has_feature(Target::CUDA)).mutate(statement);
+Stmt specialize_threads(const Stmt &statement) {
+  return ThreadSpecializer().mutate(statement);
 }
 
 }  // namespace tilewright::lowering

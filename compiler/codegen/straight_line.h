@@ -81,8 +81,10 @@ using LoadedBytes = std::map<std::string, ByteOfWord>;  // by the name of the st
 struct Widening {
   const Definitions &definitions;
   const std::map<std::string, Halide::MemoryType> &memories;  // of the buffers that the kernel allocates
-  bool is_cuda = false;
   bool serves_all_threads = false;  // else the line runs only where every assumption holds
+  // The schedule is not a user's. No line then reads from shared memory what it has stored there, though
+  // Halide puts all of a kernel's shared arrays in one buffer.
+  bool is_ours = false;
 };
 
 // Joins neighbouring loads, and neighbouring stores, into aligned accesses of 4 to 16 bytes, and settles the
@@ -104,9 +106,9 @@ std::optional<Halide::Internal::ConstantInterval> stated_range(const Halide::Exp
 void promote_arithmetic(StraightLine &line, const LoadedBytes &bytes);
 
 // Computes two values in each register, wherever their ranges fit in 16 bits and that saves instructions.
-void pair_lanes(StraightLine &line, const LoadedBytes &bytes, bool is_cuda);
+void pair_lanes(StraightLine &line, const LoadedBytes &bytes);
 
-// Turns weighted sums of loaded bytes into CUDA's dot-product instructions, which need no unpacking.
+// Turns weighted sums of loaded bytes into dot-product instructions, which need no unpacking.
 void use_dot_products(StraightLine &line, const LoadedBytes &bytes);
 
 }  // namespace tilewright::lowering

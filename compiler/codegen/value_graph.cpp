@@ -54,7 +54,7 @@ const Store *forked_store(const Stmt &statement) {
 
 class Builder : public IRMutator {
  public:
-  Builder(const LoadedBytes &bytes, bool can_compare) : bytes_(bytes), can_compare_(can_compare) {}
+  explicit Builder(const LoadedBytes &bytes) : bytes_(bytes) {}
 
   void add_step(const Step &step) {
     if (!step.value.defined()) return add_boundary(step.statement);
@@ -152,13 +152,11 @@ class Builder : public IRMutator {
         return range(0).min >= 0 && std::has_single_bit(static_cast<uint64_t>(range(1).min));
       case Operation::least:
       case Operation::greatest:
-        return can_compare_ &&
-               spans_less_than(ConstantInterval::make_union(range(0), range(1)), ordered_halves);
+        return spans_less_than(ConstantInterval::make_union(range(0), range(1)), ordered_halves);
       case Operation::magnitude:
-        return can_compare_ && 2 * value.range.max < ordered_halves;
+        return 2 * value.range.max < ordered_halves;
       case Operation::choose:
-        return can_compare_ && abs(range(1) - range(0)).max < half_limit / 2 &&
-               spans_less_than(value.range, half_limit);
+        return abs(range(1) - range(0)).max < half_limit / 2 && spans_less_than(value.range, half_limit);
       default:
         return spans_less_than(value.range, half_limit);
     }
@@ -249,7 +247,6 @@ class Builder : public IRMutator {
   }
 
   const LoadedBytes &bytes_;
-  bool can_compare_;
   std::map<std::string, std::map<int64_t, Slot>> slots_;
   std::map<std::vector<int64_t>, int> shapes_;
   std::map<Expr, int, IRDeepCompare> unnamed_;  // of this segment
@@ -257,8 +254,8 @@ class Builder : public IRMutator {
 
 }  // namespace
 
-ValueGraph ValueGraph::of(const StraightLine &line, const LoadedBytes &bytes, bool can_compare) {
-  Builder builder(bytes, can_compare);
+ValueGraph ValueGraph::of(const StraightLine &line, const LoadedBytes &bytes) {
+  Builder builder(bytes);
   for (const Step &step : line.steps) builder.add_step(step);
   return std::move(builder.graph);
 }

@@ -63,8 +63,7 @@ struct ValueGraph {
   std::map<std::string, int> names;
   std::vector<Boundary> boundaries;
 
-  // Only with `can_compare` are least, greatest, magnitude and choose operations.
-  static ValueGraph of(const StraightLine &line, const LoadedBytes &bytes, bool can_compare);
+  static ValueGraph of(const StraightLine &line, const LoadedBytes &bytes);
 
   // The value that a tag or a name stands for.
   std::optional<int> find(const Halide::Expr &expr) const;

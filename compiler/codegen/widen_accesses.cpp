@@ -1,7 +1,9 @@
 #include <bit>
+#include <numeric>
 
 #include "compiler/codegen/intrinsics.h"
 #include "compiler/codegen/passes.h"
+#include "compiler/codegen/read_ahead.h"
 #include "compiler/codegen/words.h"
 
 namespace tilewright::lowering {
@@ -98,6 +100,7 @@ class Widener : public IRMutator {
     }
     for (const auto &[key, run] : loads_) emit_loads(run);
     if (widening.serves_all_threads) wide_loads_ = {words_.branch(line, assumptions.all(), wide_loads_, {})};
+    run_step("read_ahead", [&] { emit_prefetches(); });
     steps_.insert(steps_.begin(), wide_loads_.begin(), wide_loads_.end());
     steps_.insert(steps_.end(), middle.begin(), middle.end());
 
@@ -125,11 +128,14 @@ class Widener : public IRMutator {
     const bool is_own = memory != widening_.memories.end(),
                shared = is_own && memory->second == MemoryType::GPUShared;
     if (conditional_ || (is_own && !shared) || use_.allocated.contains(buffer) ||
-        (use_.loaded.contains(buffer) && use_.stored.contains(buffer) && !shared) || type.is_vector() ||
-        type.is_bool() || type.bytes() > word_bytes || !is_index_arithmetic(index, local_names_))
+        (use_.loaded.contains(buffer) && use_.stored.contains(buffer) && !(shared && widening_.is_ours)) ||
+        type.is_vector() || type.is_bool() || type.bytes() > word_bytes ||
+        !is_index_arithmetic(index, local_names_))
       return nullptr;
     const Polynomial form = Polynomial::of(index, widening_.definitions);
     const Run fresh{buffer, type, {form.terms}, shared};
+    // A user's kernel has no borders to be spared, and a second form of the same load only costs registers.
+    if (!widening_.is_ours && fresh.alignment() == type.bytes() && type.bytes() == word_bytes) return nullptr;
     if (fresh.alignment() < word_bytes) {
       remark("elements of " + stage_of(buffer) +
              " are accessed singly: a thread's first one may not start a word");
@@ -213,8 +219,7 @@ class Widener : public IRMutator {
         Expr word = access.type.is_vector() ? Shuffle::make_extract_element(loaded, i)
                                             : cast<uint32_t>(loaded >> (32 * i));
         if (widening_.serves_all_threads)
-          word = words_.add(word, pack(parts_of_word(run, first + i * per_word, &Element::anywhere), {},
-                                       widening_.is_cuda));
+          word = words_.add(word, pack(parts_of_word(run, first + i * per_word, &Element::anywhere), {}));
         words[first + int64_t{i} * per_word] = named(steps_, word);
       }
       for (; element != run.elements.end() && element->first < first + count; ++element) {
@@ -226,6 +231,20 @@ class Widener : public IRMutator {
         if (run.type == UInt(8)) bytes[name] = {word, position, words[start - per_word]};
       }
     }
+  }
+
+  void emit_prefetches() {
+    std::vector<RowRead> reads;
+    for (const auto &[key, run] : loads_) {
+      if (run.shared) continue;
+      const int64_t middle = std::midpoint(run.elements.begin()->first, run.elements.rbegin()->first);
+      const int size = run.type.bytes();
+      reads.push_back(
+          {run.buffer, size, run.base,
+           run.aligned_index(round_down(middle, word_bytes / size), word_bytes, word_bytes, assumptions_)});
+    }
+    if (const Stmt prefetches = read_ahead_of(reads); prefetches.defined())
+      wide_loads_.push_back({.statement = IfThenElse::make(assumptions_.all(), prefetches)});
   }
 
   void emit_stores(const Run &run) {

@@ -38,9 +38,32 @@ Gathered gathered(const Bytes &bytes, std::span<const Expr> words) {
   return result;
 }
 
+class WordSpeller : public IRMutator {
+ public:
+  explicit WordSpeller(const LoadedBytes &bytes) : bytes_(bytes) {}
+
+ private:
+  using IRMutator::visit;
+
+  Expr visit(const Call *original) override {
+    if (original->is_intrinsic(Call::promise_clamped)) return mutate(original->args[0]);
+    Expr result = IRMutator::visit(original);
+    return original->name == packed_word ? pack(result.as<Call>()->args, bytes_) : result;
+  }
+
+  const LoadedBytes &bytes_;
+};
+
+}  // namespace
+
+Expr permuted(const Expr &low, const Expr &high, int selector) {
+  return Call::make(UInt(32), "llvm.nvvm.prmt", {low, high, make_const(UInt(32), selector)},
+                    Call::PureExtern);
+}
+
 // This is shorter than shifts and masks, and LLVM 21 can mistake those, on the words of one wide load, for a
 // byte swap of the first word.
-Expr by_permuting(Bytes bytes) {
+Expr word_of(Bytes bytes) {
   std::vector<Expr> words;
   for (ByteOfWord &byte : bytes) {
     if (!byte.word.defined()) byte = {make_zero(UInt(32))};
@@ -52,56 +75,8 @@ Expr by_permuting(Bytes bytes) {
   return permuted(word, word, places[0] | places[1] << 4 | places[2] << 8 | places[3] << 12);
 }
 
-// Bytes that move as far from the same word share a shift.
-Expr by_shifting(Bytes bytes) {
-  Expr result;
-  for (int i = 0; i < 4; ++i) {
-    const Expr word = bytes[i].word;
-    if (!word.defined()) continue;
-    const int distance = 8 * (i - bytes[i].position);
-    uint32_t mask = 0;
-    for (int j = i; j < 4; ++j) {
-      if (!equal(bytes[j].word, word) || 8 * (j - bytes[j].position) != distance) continue;
-      mask |= 0xffU << (8 * j);
-      bytes[j] = {};
-    }
-    const Expr part =
-        (distance < 0 ? word >> -distance : word << distance) & make_const(UInt(32), uint64_t{mask});
-    result = result.defined() ? result | part : part;
-  }
-  return result;
-}
-
-class WordSpeller : public IRMutator {
- public:
-  WordSpeller(const LoadedBytes &bytes, bool is_cuda) : bytes_(bytes), is_cuda_(is_cuda) {}
-
- private:
-  using IRMutator::visit;
-
-  Expr visit(const Call *original) override {
-    if (original->is_intrinsic(Call::promise_clamped)) return mutate(original->args[0]);
-    Expr result = IRMutator::visit(original);
-    return original->name == packed_word ? pack(result.as<Call>()->args, bytes_, is_cuda_) : result;
-  }
-
-  const LoadedBytes &bytes_;
-  bool is_cuda_;
-};
-
-}  // namespace
-
-Expr permuted(const Expr &low, const Expr &high, int selector) {
-  return Call::make(UInt(32), "llvm.nvvm.prmt", {low, high, make_const(UInt(32), selector)},
-                    Call::PureExtern);
-}
-
-Expr word_of(const Bytes &bytes, bool is_cuda) {
-  return is_cuda ? by_permuting(bytes) : by_shifting(bytes);
-}
-
-Expr pack(const std::vector<Expr> &elements, const LoadedBytes &bytes, bool is_cuda) {
-  if (is_cuda && elements.size() == 4) {
+Expr pack(const std::vector<Expr> &elements, const LoadedBytes &bytes) {
+  if (elements.size() == 4) {
     Bytes sources;
     for (int i = 0; i < 4; ++i) {
       const auto *promoted = elements[i].as<Cast>();
@@ -109,7 +84,7 @@ Expr pack(const std::vector<Expr> &elements, const LoadedBytes &bytes, bool is_c
       const auto loaded = name != nullptr ? bytes.find(name->name) : bytes.end();
       sources[i] = loaded != bytes.end() ? loaded->second : ByteOfWord{cast<uint32_t>(elements[i])};
     }
-    return by_permuting(sources);
+    return word_of(sources);
   }
   Expr word;
   for (int i = 0; i < std::ssize(elements); ++i) {
@@ -124,15 +99,15 @@ void hold_roots_as_floats(StraightLine &line, LoadedBytes &bytes) {
   for (const Step &step : std::exchange(line.steps, {})) {
     if (const Call *root = intrinsic::match(step.value, intrinsic::floor_sqrt)) {
       const Expr floored =
-          Call::make(Float(32), "llvm.nvvm.add.rz.f", {cuda_root(root->args[0]), 0x1p23F}, Call::PureExtern);
+          Call::make(Float(32), "llvm.nvvm.add.rz.f", {rough_root(root->args[0]), 0x1p23F}, Call::PureExtern);
       bytes[step.name] = {named(line.steps, reinterpret<uint32_t>(floored))};
     }
     line.steps.push_back(step);
   }
 }
 
-void spell_out_words(StraightLine &line, const LoadedBytes &bytes, bool is_cuda) {
-  WordSpeller speller(bytes, is_cuda);
+void spell_out_words(StraightLine &line, const LoadedBytes &bytes) {
+  WordSpeller speller(bytes);
   for (Step &step : line.steps)
     step = {step.name, speller.mutate(step.value), speller.mutate(step.statement)};
 }

@@ -9,19 +9,19 @@ namespace tilewright::lowering {
 constexpr const char *packed_word = "tw_packed_word";
 
 // The word with these bytes. One that has no word is zero.
-Halide::Expr word_of(const std::array<ByteOfWord, 4> &bytes, bool is_cuda);
+Halide::Expr word_of(std::array<ByteOfWord, 4> bytes);
 
-// CUDA's prmt: each digit of `selector` picks one of the eight bytes, or with 8 added, copies of its top bit.
+// PTX's prmt: each digit of `selector` picks one of the eight bytes, or with 8 added, copies of its top bit.
 Halide::Expr permuted(const Halide::Expr &low, const Halide::Expr &high, int selector);
 
 // What a packed_word of these elements stands for.
-Halide::Expr pack(const std::vector<Halide::Expr> &elements, const LoadedBytes &bytes, bool is_cuda);
+Halide::Expr pack(const std::vector<Halide::Expr> &elements, const LoadedBytes &bytes);
 
-// On CUDA, adds to `bytes` each floor_sqrt as the low byte of a float, which spares a stored one its
+// Adds to `bytes` each floor_sqrt as the low byte of a float, which spares a stored one its
 // conversion.
 void hold_roots_as_floats(StraightLine &line, LoadedBytes &bytes);
 
 // The last step of every line. It also drops the promises of ranges, which no back end knows.
-void spell_out_words(StraightLine &line, const LoadedBytes &bytes, bool is_cuda);
+void spell_out_words(StraightLine &line, const LoadedBytes &bytes);
 
 }  // namespace tilewright::lowering

@@ -82,22 +82,6 @@ Field constant_array(const Node &node, const Index &shape) {
   });
 }
 
-// Tells bounds inference that a border stays in the window that is read anyway, where it would assume the
-// whole image. That is so once the window is symmetric, which `reach` sees to.
-void narrow_border(const Field &padded) {
-  class Narrower : public Internal::IRMutator {
-    using IRMutator::visit;
-    Expr visit(const Call *op) override {
-      const Call *border = op->is_intrinsic(Call::unsafe_promise_clamped)
-                               ? intrinsic::match(op->args[0], intrinsic::border_index)
-                               : nullptr;
-      return border != nullptr ? unsafe_promise_clamped(border, border->args[0], border->args[0])
-                               : IRMutator::visit(op);
-    }
-  } narrower;
-  padded.func.function().mutate(&narrower);
-}
-
 void make_window_symmetric(const Field &result, const Field &source, int radius_x, int radius_y) {
   const std::vector<Var> vars = index_vars(result.rank());
   const Pixel p = pixel_at({vars.begin(), vars.begin() + source.rank()});
@@ -241,7 +225,7 @@ class Lowering {
       if (stage.role != Role::padded) continue;
       if (padded != nullptr)
         make_window_symmetric((&stage - 1)->field, padded->field, padded->radius_x, padded->radius_y);
-      narrow_border(stage.field);
+      intrinsic::narrow_borders(stage.field.func);
       padded = &stage;
     }
     if (padded == nullptr) return;

@@ -30,6 +30,7 @@ typedef struct tw_cached {
   const void *data;
   const char *name;     /* of a kernel */
   bool is_merged;       /* see merge.h */
+  bool starts_early;    /* see native_ptx.h */
   void *handle;         /* null for a program that can't be merged */
   int32_t memory_count; /* of a merged kernel: how many of the original's arguments are memory */
   int64_t max_group_size, max_shared_bytes, allowed_shared_bytes; /* of a kernel */
@@ -54,7 +55,7 @@ typedef struct tw_backend {
   tw_status (*check_memory)(tw_context *context, const char *name, void *memory, int64_t begin, int64_t end);
   tw_status (*copy_rows)(tw_context *context, tw_rows from, tw_rows to, int64_t width, int64_t height);
   tw_status (*load_constant)(tw_context *context, tw_cached *constant, int64_t bytes);
-  tw_status (*load_program)(tw_context *context, const char *source, void **handle);
+  tw_status (*load_program)(tw_context *context, const char *source, tw_cached *program);
   tw_status (*load_kernel)(tw_context *context, const tw_cached *program, tw_cached *kernel);
   void (*unload)(tw_context *context, const tw_cached *cached);
   tw_status (*launch)(tw_context *context, tw_cached *kernel, tw_launch *launch);

@@ -2,9 +2,10 @@
    and leaves the calling thread's current context as it found it. */
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/core/cuda_driver.h"
-#include "runtime/core/ptx_halves.h"
+#include "runtime/core/native_ptx.h"
 
 #define MAX_GRID_EXTENT 65535 /* in y and z, on every device */
 #define MAX_ARGUMENTS 1024
@@ -254,17 +255,20 @@ static tw_status load_constant(tw_context *context, tw_cached *constant, int64_t
   return tw_cuda_check(context, leave_setup(mode, result), "store a table");
 }
 
-static tw_status load_program(tw_context *context, const char *source, void **handle) {
+static tw_status load_program(tw_context *context, const char *source, tw_cached *program) {
   char log[TW_MESSAGE_SIZE / 2] = "";
   int options[] = {CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES};
   void *values[] = {log, (void *)sizeof log}; /* NOLINT(performance-no-int-to-ptr): the driver's convention */
   int driver_version = 0;
   tw_cuda.cuDriverGetVersion(&driver_version);
-  char *native = tw_ptx_with_native_halves(source, tw_cuda_capability(context->info.index), driver_version);
+  const tw_native_ptx native =
+      tw_make_native_ptx(source, tw_cuda_capability(context->info.index), driver_version);
   const int mode = enter_setup(context);
-  const int result =
-      leave_setup(mode, tw_cuda.cuModuleLoadDataEx(handle, native ? native : source, 2, options, values));
-  free(native);
+  const int result = leave_setup(
+      mode,
+      tw_cuda.cuModuleLoadDataEx(&program->handle, native.text ? native.text : source, 2, options, values));
+  free(native.text);
+  program->starts_early = native.starts_early && tw_cuda.cuLaunchKernelEx;
   if (result == 0 || result == CUDA_ERROR_OUT_OF_MEMORY)
     return tw_cuda_check(context, result, "load a kernel");
   const bool unsupported = result == CUDA_ERROR_NO_BINARY_FOR_GPU ||
@@ -286,6 +290,7 @@ static tw_status load_kernel(tw_context *context, const tw_cached *program, tw_c
   const int usual = tw_cuda_attribute(context->info.index, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK);
   const int most =
       tw_cuda_attribute(context->info.index, CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN);
+  kernel->starts_early = program->starts_early && strstr(kernel->name, TW_EARLY_KERNEL);
   kernel->max_group_size = threads;
   kernel->allowed_shared_bytes = usual - fixed_shared;
   kernel->max_shared_bytes = (most > usual ? most : usual) - fixed_shared;
@@ -297,6 +302,19 @@ static void unload(tw_context *context, const tw_cached *cached) {
   if (cached->kind == TW_CACHED_PROGRAM) tw_cuda.cuModuleUnload(cached->handle);
   if (cached->kind == TW_CACHED_CONSTANT) tw_cuda.cuMemFree(cached->handle);
   leave(0);
+}
+
+static int launch_early(void *kernel, const tw_launch *request, void *stream, const void **arguments) {
+  const int32_t *groups = request->groups, *size = request->group_size;
+  const cuda_launch_attribute early = {.id = CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION,
+                                       .value = {1}};
+  const cuda_launch config = {{groups[0], groups[1], groups[2]},
+                              {size[0], size[1], size[2]},
+                              request->shared_bytes,
+                              stream,
+                              &early,
+                              1};
+  return tw_cuda.cuLaunchKernelEx(&config, kernel, arguments, NULL);
 }
 
 static tw_status launch(tw_context *context, tw_cached *kernel, tw_launch *request) {
@@ -318,7 +336,9 @@ static tw_status launch(tw_context *context, tw_cached *kernel, tw_launch *reque
                                         (int)kernel->max_shared_bytes);
     if (result == 0) kernel->allowed_shared_bytes = kernel->max_shared_bytes;
   }
-  if (result == 0)
+  if (result == 0 && kernel->starts_early)
+    result = launch_early(kernel->handle, request, state_of(context)->stream, arguments);
+  else if (result == 0)
     result =
         tw_cuda.cuLaunchKernel(kernel->handle, groups[0], groups[1], groups[2], size[0], size[1], size[2],
                                request->shared_bytes, state_of(context)->stream, arguments, NULL);

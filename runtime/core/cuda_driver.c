@@ -31,7 +31,9 @@ tw_status tw_cuda_check(tw_context *context, int result, const char *action) {
 
 static void load_driver(void) {
 #define TW_ENTRY(name, suffix, parameters) {#name suffix, (void **)&tw_cuda.name},
-  static const tw_driver_entry entries[] = {TW_CUDA_FUNCTIONS(TW_ENTRY){NULL, NULL}};
+  static const tw_driver_entry entries[] = {
+      TW_CUDA_FUNCTIONS(TW_ENTRY){"cuLaunchKernelEx", (void **)&tw_cuda.cuLaunchKernelEx, true},
+      {NULL, NULL}};
   /* The name without a version comes only with development packages. */
   if (!tw_load_driver("libcuda.so.1", "the NVIDIA driver", entries, &load_problem)) return;
   int result = tw_cuda.cuInit(0);

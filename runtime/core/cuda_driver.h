@@ -35,6 +35,7 @@ enum {
   CU_POINTER_ATTRIBUTE_RANGE_SIZE = 12,
   CU_JIT_ERROR_LOG_BUFFER = 5,
   CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES = 6,
+  CU_LAUNCH_ATTRIBUTE_PROGRAMMATIC_STREAM_SERIALIZATION = 6,
   CU_MEMORYTYPE_HOST = 1,
   CU_MEMORYTYPE_DEVICE = 2,
   CU_EVENT_DISABLE_TIMING = 2,
@@ -54,6 +55,19 @@ typedef struct cuda_copy { /* CUDA_MEMCPY2D */
   cuda_copy_side from, to;
   size_t width, height;
 } cuda_copy;
+
+typedef struct cuda_launch_attribute { /* CUlaunchAttribute */
+  int id;
+  int64_t value[8];
+} cuda_launch_attribute;
+
+typedef struct cuda_launch { /* CUlaunchConfig */
+  int32_t groups[3], group_size[3];
+  unsigned shared_bytes;
+  void *stream;
+  const cuda_launch_attribute *attributes;
+  unsigned attribute_count;
+} cuda_launch;
 
 /* Name, suffix of the symbol, parameters. Handles and device pointers are all `void *` here. */
 /* clang-format off */
@@ -102,6 +116,7 @@ typedef struct tw_cuda_driver {
 #define TW_DECLARE(name, suffix, parameters) int(*name) parameters; /* NOLINT(bugprone-macro-parentheses) */
   TW_CUDA_FUNCTIONS(TW_DECLARE)
 #undef TW_DECLARE
+  int (*cuLaunchKernelEx)(const cuda_launch *, void *, const void **, void **); /* null before CUDA 11.8 */
 } tw_cuda_driver;
 extern tw_cuda_driver tw_cuda;
 

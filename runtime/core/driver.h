@@ -10,6 +10,7 @@
 typedef struct tw_driver_entry {
   const char *symbol; /* null after the last */
   void **function;
+  bool is_optional;
 } tw_driver_entry;
 
 typedef struct tw_driver_problem {
@@ -26,7 +27,7 @@ static inline bool tw_load_driver(const char *file, const char *title, const tw_
   }
   for (; entries->symbol; ++entries) {
     *entries->function = dlsym(library, entries->symbol);
-    if (*entries->function) continue;
+    if (*entries->function || entries->is_optional) continue;
     snprintf(problem->text, sizeof problem->text, "%s is too old: it lacks %s", title, entries->symbol);
     return false;
   }

@@ -263,9 +263,9 @@ static tw_status load_constant(tw_context *context, tw_cached *constant, int64_t
   return tw_opencl_check(context, result, "store a table");
 }
 
-static tw_status load_program(tw_context *context, const char *source, void **handle) {
+static tw_status load_program(tw_context *context, const char *source, tw_cached *program) {
   const opencl_state *state = state_of(context);
-  return tw_opencl_build(context, state->context, state->device, source, handle);
+  return tw_opencl_build(context, state->context, state->device, source, &program->handle);
 }
 
 static tw_status load_kernel(tw_context *context, const tw_cached *program, tw_cached *kernel) {

@@ -143,11 +143,15 @@ tw_status tw_opencl_build(tw_context *context, void *cl_context, void *device, c
   /* Halide's source chooses address spaces by these two macros. Some compilers print warnings, hence -w. */
   const bool exact =
       tw_opencl_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+  /* 0 for a device of another maker. */
+  const uint64_t capability = 10 * tw_opencl_number(device, CL_DEVICE_COMPUTE_CAPABILITY_MAJOR_NV) +
+                              tw_opencl_number(device, CL_DEVICE_COMPUTE_CAPABILITY_MINOR_NV);
   char options[256];
   snprintf(options, sizeof options,
-           "-w -D MAX_CONSTANT_BUFFER_SIZE=%" PRIu64 " -D MAX_CONSTANT_ARGS=%" PRIu64 "%s",
+           "-w -D MAX_CONSTANT_BUFFER_SIZE=%" PRIu64 " -D MAX_CONSTANT_ARGS=%" PRIu64
+           " -D TW_NVIDIA_CAPABILITY=%" PRIu64 "%s",
            tw_opencl_number(device, CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE),
-           tw_opencl_number(device, CL_DEVICE_MAX_CONSTANT_ARGS),
+           tw_opencl_number(device, CL_DEVICE_MAX_CONSTANT_ARGS), capability,
            exact ? " -cl-fp32-correctly-rounded-divide-sqrt -D TW_ROUNDS_DIVISION" : "");
   const int result = tw_cl.clBuildProgram(*program, 1, &device, options, NULL, NULL);
   if (result == 0) return TW_OK;

@@ -138,8 +138,7 @@ static tw_status load_merged_program(tw_context *context, tw_cached *program) {
   if (!out) return tw_fail_host_memory(context, (int64_t)strlen(program->data));
   const bool is_written = context->backend->dialect->merge(program->data, out) && !ferror(out);
   /* A failure is remembered too, so that the next item does not compile it again. */
-  if (fclose(out) != 0 || !is_written ||
-      context->backend->load_program(context, source, &program->handle) != TW_OK)
+  if (fclose(out) != 0 || !is_written || context->backend->load_program(context, source, program) != TW_OK)
     program->handle = NULL;
   free(source);
   return TW_OK;
@@ -164,7 +163,7 @@ static tw_status load_kernel(tw_context *context, tw_cached *kernel) {
   tw_status status = TW_OK;
   if (!find(context, &key)) {
     status = key.is_merged ? load_merged_program(context, &key)
-                           : context->backend->load_program(context, key.data, &key.handle);
+                           : context->backend->load_program(context, key.data, &key);
     if (status == TW_OK) status = remember(context, &key);
   }
   const tw_cached *program = find(context, &key);

@@ -63,3 +63,11 @@ def test_a_long_row_is_resized_without_a_table_of_its_kernel(run):
     image = noise((1, 720_000), 1)[..., 0]
     (result,) = run("resize width=256 height=1 filter=lanczos like=pillow", [image])
     assert_same(result, pillow_resize(image, 1, 256, "lanczos"))
+
+
+@pytest.mark.parametrize("width", [1300, 2049])
+def test_a_strong_shrink_takes_every_tap_once(run, width):
+    """A GPU's threads then start at different taps."""
+    image = noise((5, width), 3)
+    (result,) = run("resize width=40 height=4 filter=lanczos like=pillow", [image])
+    assert_same(result, pillow_resize(image, 4, 40, "lanczos"))

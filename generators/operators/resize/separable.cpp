@@ -116,8 +116,15 @@ Expr Taps::sum(const Term &term, const Expr &wanted) const {
 
   Field total = define_image("tap_sum", shape, [&](const Pixel &) { return zero; });
   const std::vector<Var> vars = total.func.args();
-  const RDom trip(0, select(wanted, (count + group - 1) / group, 0), "tap");
-  total.func(vars) = add(total.func(vars), trip * group, group);
+  const Expr trips = (count + group - 1) / group;
+  // In a strong shrink, neighbours would read far apart at every trip. Staggered, they read the same samples.
+  const bool staggers = place.defined() && !zero.type().is_float();
+  const RDom trip(0, select(wanted, trips, 0), staggers ? intrinsic::staggered : "tap");
+  const Expr turn =
+      staggers ? staggered(trip, trips - cast<int32_t>(cast<uint32_t>(place) / group % cast<uint32_t>(trips)),
+                           trips)
+               : trip;
+  total.func(vars) = add(total.func(vars), turn * group, group);
   stages.push_back({Role::tap_sum, total});
   return total.func(vars);
 }
@@ -170,7 +177,14 @@ Field resample(const Field &image, const Axis &columns, const Axis &rows, const 
                                  : promise_near(x, p.x, columns.from, columns.to, columns.lead, taps),
                     p.y, p.c, p.n);
     };
-    return passes.across({columns.taps, read, weights_at(columns, p.x, p.n), group, narrow, stages});
+    return passes.across({columns.taps,
+                          read,
+                          weights_at(columns, p.x, p.n),
+                          group,
+                          narrow,
+                          stages,
+                          {},
+                          first_tap(columns, p.x, p.n)});
   });
   const int taps = constant_or_zero(rows.taps);
   stages.push_back({.role = Role::across,

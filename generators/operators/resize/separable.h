@@ -20,6 +20,7 @@ class Taps {
   std::vector<Halide::Expr> shape;
   Stages &stages;
   std::optional<TapRow> row;  // if the pass is to be a sum_taps
+  Halide::Expr place;         // of the first tap in its row, for a pass along rows
 
   // The sum of `term` over the taps in order, or over none if `wanted` is false at run time. A float term
   // whose weight is 0 is left out, so that a NaN spreads no further than the filter does.

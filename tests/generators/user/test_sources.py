@@ -35,6 +35,11 @@ def test_an_output_is_the_largest_that_the_input_allows(run, target):
     np.testing.assert_allclose(np.load("out.npy"), slope(PICTURE), atol=1e-6)
 
 
+def test_a_thread_reads_what_it_stored_in_shared_memory(run, target):
+    run("scratch", "in.png", "out.npy", f"--target={target}")
+    np.testing.assert_array_equal(np.load("out.npy"), PICTURE.astype(int) ** 2 @ [1, 1, -1])
+
+
 def test_floats_are_scaled_back_to_a_picture_and_arrays_are_not_scaled(run):
     run("slope", "in.png", "out.png", "gain=2")
     assert abs(np.array(Image.open("out.png")) - np.clip(slope(PICTURE, 2), 0, 1) * 255).max() < 0.501
@@ -92,7 +97,8 @@ def test_a_module_may_be_a_step_of_a_chain(halide_run, halide_compile):
 
 def test_mistakes_are_named(halide_run, run):
     assert (
-        "interleaved, noise, planes, slope, tiled" in halide_run(TRAITS, "in.png", "out.npy", status=2).stderr
+        "interleaved, noise, planes, scratch, slope, tiled"
+        in halide_run(TRAITS, "in.png", "out.npy", status=2).stderr
     )
     assert "expected xyc" in run("slope", "in.png", "out.npy", "--layout=input=yxc", status=1).stderr
     assert "expected Adams2019" in run("slope", "in.png", "o.npy", "--autoscheduler=best", status=2).stderr

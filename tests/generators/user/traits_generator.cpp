@@ -27,6 +27,23 @@ class Slope : public Generator<Slope> {
   }
 };
 
+// A thread reads back what it has put in shared memory, with no barrier between.
+class Scratch : public Generator<Scratch> {
+ public:
+  Input<Buffer<uint8_t, 3>> input{"input"};
+  Output<Buffer<int32_t, 2>> output{"output"};
+
+  void generate() {
+    const Var x, y, c, column, row;
+    Func squares;
+    squares(c, x, y) = cast<int>(input(x, y, c)) * input(x, y, c);
+    output(x, y) = squares(0, x, y) + squares(1, x, y) - squares(2, x, y);
+    if (!get_target().has_gpu_feature()) return;
+    output.gpu_tile(x, y, column, row, 8, 2);
+    squares.compute_at(output, column).store_in(MemoryType::GPUShared).unroll(c);
+  }
+};
+
 // Its schedule fixes the channels, and takes only whole tiles.
 class Tiled : public Generator<Tiled> {
  public:
@@ -86,6 +103,7 @@ class Noise : public Generator<Noise> {
 
 HALIDE_REGISTER_GENERATOR(Noise, noise)
 HALIDE_REGISTER_GENERATOR(Slope, slope)
+HALIDE_REGISTER_GENERATOR(Scratch, scratch)
 HALIDE_REGISTER_GENERATOR(Tiled, tiled)
 HALIDE_REGISTER_GENERATOR(Planes, planes)
 HALIDE_REGISTER_GENERATOR(Interleaved, interleaved)

@@ -97,6 +97,21 @@ TEST_F(CudaDriver, EachGenerationComparesHalvesWithItsOwnInstructions) {
   }
 }
 
+TEST_F(CudaDriver, OnlyKernelsThatWaitAreLaunchedEarly) {
+  for (const int capability : {86, 90}) {
+    mock.capabilities[0] = capability;
+    const tw::Context context("cuda");
+    ASSERT_EQ(staged(context, &image.view(), &result.view()), TW_OK) << context.message();
+    const std::string &source = mock.sources.back();
+    const bool is_early = capability == 90;
+    EXPECT_EQ(mock.launches.back().is_early, is_early);
+    EXPECT_EQ(source.find("ld.global.nc") == std::string::npos, is_early);
+    for (size_t entry = 0; (entry = source.find(".entry ", entry + 1)) != std::string::npos;)
+      EXPECT_EQ(source.substr(source.find('{', entry)).starts_with("{\n\tgriddepcontrol.wait;"), is_early);
+    expect_to_assemble(source, capability);
+  }
+}
+
 TEST_F(CudaDriver, AutoRunsOnTheCpuWhatTheDriverCannotLoad) {
   mock.load_result = 222;
   const tw::Context automatic("auto");

@@ -158,6 +158,22 @@ int cuLaunchKernel(const Module *function, unsigned blocks, unsigned, unsigned, 
                  "large shared memory needs an opt-in");
 }
 
+struct LaunchConfig {
+  unsigned blocks[3], threads[3], shared_bytes;
+  void *stream;
+  const int *attributes;
+  unsigned attribute_count;
+};
+
+int cuLaunchKernelEx(const LaunchConfig *config, const Module *function, void **arguments, void **) {
+  const int result =
+      cuLaunchKernel(function, config->blocks[0], 1, 1, config->threads[0], config->threads[1],
+                     config->threads[2], config->shared_bytes, config->stream, arguments, nullptr);
+  mock.launches.back().is_early =
+      config->attribute_count == 1 && config->attributes[0] == 6 && config->attributes[2] != 0;
+  return result;
+}
+
 int cuMemAlloc_v2(void **memory, size_t bytes) {
   ++mock.allocation_calls;
   if (bytes > mock.free_bytes) return out_of_memory;

@@ -18,6 +18,7 @@ struct MockCuda {
   struct Launch {
     unsigned threads, shared_bytes;
     void *stream;
+    bool is_early = false;
   };
 
   size_t free_bytes = size_t{1} << 28;
