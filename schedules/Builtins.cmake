@@ -20,7 +20,7 @@ tilewright_add_builtin(sobel sobel GENERATOR sobel
   DESCRIPTIONS "border=what lies outside the picture, or valid to leave out the outermost pixels"
   SHAPES "edges=[image[0] - 2 * (border == 3), image[1] - 2 * (border == 3)]"
   KNOBS cpu:tile_x=256..16384 cpu:tile_y=1..256 gpu:block_x=2..256 gpu:block_y=1..32
-  VARIANTS cpu:vector=32,64 cuda:columns=8)
+  VARIANTS cpu:vector=32,64 gpu:columns=8)
 
 tilewright_add_builtin(histogram histogram GENERATOR histogram
   SUMMARY "How often each of the 256 grey levels occurs."

@@ -54,7 +54,11 @@ struct ThreadLoops {
 void launch_grid(Func output, const Axes &axes, const GpuTile &tile, const ThreadLoops &loops) {
   output.gpu_blocks(loops.block_x);
   if (axes.large.size() == 1) return;
-  Expr count = pieces(pieces(axes.large_sizes[1], tile.rows), tile.block_y);
+  // A stage may be computed a little past its size, and one block too many would double the grid.
+  constexpr int overhang = 32;
+  const bool is_bounded = std::ranges::count(output.function().schedule().bounds(), axes.large[1].name(),
+                                             &Internal::Bound::var) > 0;
+  Expr count = pieces(pieces(axes.large_sizes[1] + (is_bounded ? 0 : overhang), tile.rows), tile.block_y);
   for (size_t axis = 2; axis < axes.large.size(); ++axis) {
     // As the outer part, an axis of constant size gets bounds so loose that the call is refused.
     if (Internal::is_const(axes.large_sizes[axis]))

@@ -4,6 +4,7 @@
 
 #include "compiler/ir/axes.h"
 #include "compiler/ir/regions.h"
+#include "compiler/ir/value_ranges.h"
 #include "runtime/array/element.h"
 #include "schedules/tiles.h"
 
@@ -33,6 +34,12 @@ bool any_member(const Graph &graph, NodeId group, bool (*test)(const Graph &, co
                              [&](NodeId id) { return test(graph, graph.nodes[id]); });
 }
 
+std::set<NodeId> stencils_in(const Graph &graph, NodeId group) {
+  std::set<NodeId> stencils = members_of(graph, group);
+  std::erase_if(stencils, [&](NodeId id) { return !is_stencil(graph.nodes[id]); });
+  return stencils;
+}
+
 bool transposes(const Graph &graph, NodeId group) {
   return any_member(graph, group, tilewright::transposes);
 }
@@ -41,11 +48,38 @@ bool resizes(const Graph &graph, NodeId group) {
   return any_member(graph, group, tilewright::resizes);
 }
 
-// Whether it is one image, of a fixed size that can't occupy a large GPU with four pixels to a thread.
-bool is_small_image(const ValueType &type) {
-  const std::vector<Dim> &shape = type.shape;
-  return pixel_rank(type) == 2 && shape[0].is_constant() && shape[1].is_constant() &&
-         shape[0].constant * shape[1].constant <= 1 << 19;
+bool warps_colours(const Graph &graph, NodeId group) {
+  const ValueType &type = graph.nodes[group].type;
+  return has_channels(type) && type.element == TW_U8 && !resizes(graph, group) && !transposes(graph, group) &&
+         any_member(graph, group,
+                    [](const Graph &, const Node &node) { return node.op->op_class == OpClass::resample; });
+}
+
+// Whether both sides follow from a parameter whose default is the side of a small picture.
+bool is_sized_by_parameter(const Graph &graph, NodeId id) {
+  constexpr double shortest = 128, longest = 512;
+  const auto follows = [&](const Dim &side) {
+    std::set<NodeId> sources = {side.node};
+    for (NodeId source = side.node; source >= 0; --source) {
+      const Node &node = graph.nodes[source];
+      if (!sources.contains(source)) continue;
+      if (node.op->name == "param" && node.attributes.values.contains("default") &&
+          node.attributes.real("default") >= shortest && node.attributes.real("default") <= longest)
+        return true;
+      sources.insert(node.operands.begin(), node.operands.end());
+    }
+    return false;
+  };
+  const std::vector<Dim> &shape = graph.nodes[id].type.shape;
+  return shape.size() >= 2 && follows(shape[0]) && follows(shape[1]);
+}
+
+// Whether it is one image that can't occupy a large GPU with four pixels to a thread.
+bool is_small_image(const Graph &graph, NodeId id) {
+  const std::vector<Dim> &shape = graph.nodes[id].type.shape;
+  return pixel_rank(graph.nodes[id].type) == 2 &&
+         (is_sized_by_parameter(graph, id) || (shape[0].is_constant() && shape[1].is_constant() &&
+                                               shape[0].constant * shape[1].constant <= 1 << 19));
 }
 
 // In bytes.
@@ -82,14 +116,15 @@ bool is_large_and_separable(const Graph &graph, NodeId group) {
   return has_large_stencil(graph, group) && window_of(graph, group).is_separable;
 }
 
-// Whether a group of small stencils takes bytes to grey bytes, and so leaves a thread registers to spare.
-bool is_light_stencil(const Graph &graph, NodeId group) {
+// Whether a group of small stencils takes bytes to pixels of at most so many, and so leaves a thread
+// registers to spare.
+bool is_light_stencil(const Graph &graph, NodeId group, int bytes = 1) {
   const std::set<NodeId> members = members_of(graph, group);
   const auto is_byte = [&](NodeId id) {
     return members.contains(id) || std::ranges::all_of(graph.nodes[id].type.shape, &Dim::is_constant) ||
            graph.nodes[id].type.element == TW_U8;
   };
-  return widest_stored_pixel(graph, group) == 1 && std::ranges::all_of(members, [&](NodeId id) {
+  return widest_stored_pixel(graph, group) <= bytes && std::ranges::all_of(members, [&](NodeId id) {
            const Node &node = graph.nodes[id];
            const Radius radius = is_stencil(node) ? node.op->radius(node.attributes) : Radius{};
            return std::max(radius.x, radius.y) <= (radius.is_separable ? 2 : 1) &&
@@ -148,6 +183,48 @@ bool has_large_stencil(const Graph &graph, NodeId group) {
   return widest_radius(graph, group) >= least_radius_for_shared_passes;
 }
 
+bool goes_axis_by_axis(const Graph &graph, NodeId group) {
+  constexpr int widest_in_registers = 9;
+  const std::set<NodeId> stencils = stencils_in(graph, group);
+  if (stencils.size() != 1) return false;
+  const Node &node = graph.nodes[*stencils.begin()];
+  const Radius radius = node.op->radius(node.attributes);
+  return radius.has_many_passes && radius.x <= widest_in_registers && node.storage != Storage::shared &&
+         graph.nodes[node.operands[0]].storage == Storage::whole;
+}
+
+std::vector<NodeId> nodes_between_stencils(const Graph &graph) {
+  std::set<NodeId> between;
+  struct Fused {
+    int radius = 0;  // the widest; 0 for no stencil
+    bool merges_channels = false;
+  };
+  std::vector<Fused> fused;  // of what each node would be computed with
+  for (const Node &node : graph.nodes) {
+    const Radius radius = is_stencil(node) ? node.op->radius(node.attributes) : Radius{};
+    const int own = std::max(radius.x, radius.y);
+    Fused before;
+    for (const NodeId operand : node.operands) {
+      before.radius = std::max(before.radius, fused[operand].radius);
+      before.merges_channels |= fused[operand].merges_channels ||
+                                (fused[operand].radius == 0 && has_channels(graph.nodes[operand].type) &&
+                                 has_plain_pixels(node.type) && !has_channels(node.type));
+    }
+    const bool is_parted =
+        own > 0 && before.radius > 0 &&
+        (std::max(own, before.radius) >= least_radius_for_shared_passes || before.merges_channels);
+    if ((is_parted || radius.has_many_passes) &&
+        element_size(graph.nodes[node.operands[0]].type.element) <= 2) {
+      between.insert(node.operands[0]);
+      before = fused[node.operands[0]] = {};
+    }
+    const bool stays_near = is_stencil(node) || node.op->op_class == OpClass::pointwise ||
+                            node.op->op_class == OpClass::view || node.op->op_class == OpClass::fold;
+    fused.push_back(stays_near ? Fused{std::max(own, before.radius), before.merges_channels} : Fused{});
+  }
+  return {between.begin(), between.end()};
+}
+
 std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const bool iterates = classes.contains(OpClass::iteration);
@@ -155,8 +232,10 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
   if (on_gpu) {
     // The more that a thread reads from other rows, the squarer its warp should be.
     if (classes.contains(OpClass::axis_reduction)) return {{"block_x", 2, 256, 64}, {"block_y", 1, 32, 2}};
-    const bool is_square = classes.contains(OpClass::stencil) ? !is_large_and_separable(graph, id)
-                                                              : is_local && !resizes(graph, id);
+    const bool is_square = classes.contains(OpClass::stencil)
+                               ? !is_large_and_separable(graph, id) && !goes_axis_by_axis(graph, id) &&
+                                     !is_light_stencil(graph, id, 2)
+                               : is_local && !resizes(graph, id) && !warps_colours(graph, id);
     const int threads = 128, across = iterates || transposes(graph, id) ? 8 : is_square ? 16 : 32;
     return {{"block_x", 2, 256, across}, {"block_y", 1, 32, threads / across}};
   }
@@ -177,7 +256,7 @@ std::vector<Knob> group_knobs(const Graph &graph, NodeId id, bool on_gpu) {
 }
 
 // Four pixels fill whole words whatever the channels. More than that pays only where neighbours share work.
-std::map<std::string, int> thread_tile(const Graph &graph, NodeId id, bool on_cuda) {
+std::map<std::string, int> thread_tile(const Graph &graph, NodeId id) {
   const std::set<OpClass> classes = classes_in(graph, id);
   const ValueType &type = graph.nodes[id].type;
   const bool is_colour = has_channels(type);
@@ -187,19 +266,25 @@ std::map<std::string, int> thread_tile(const Graph &graph, NodeId id, bool on_cu
   if (window_of(graph, id).is_laborious) return {{"columns", 1}, {"rows", 1}};
   if (contiguous_run(graph, id) > 0 && bytes == 1) return {{"columns", 4}, {"rows", 4}};
   if (is_long_winded(graph, id)) return {{"columns", 2}, {"rows", 1}};
+  if (goes_axis_by_axis(graph, id))
+    return {{"columns", 4}, {"rows", is_small_image(graph, id) ? 1 : is_colour ? 8 : 16}};
   if (is_large_and_separable(graph, id)) {
     const int pixel = widest_stored_pixel(graph, id);
-    if (pixel == 1) return {{"columns", 4}, {"rows", 8}};
+    if (pixel <= 2) return {{"columns", 4}, {"rows", 8}};
+    if (any_member(graph, id, sums_whole_floats)) return {{"columns", 4}, {"rows", 2}};
     if (pixel > 4) return {{"columns", 2}, {"rows", 4}};
   }
   // With two pixels in a register, a thread of sixteen would spend a third of its time on addresses.
-  if (on_cuda && classes.contains(OpClass::stencil) && is_light_stencil(graph, id))
-    return {{"columns", 8}, {"rows", 4}};
+  // The halo of two stencils wants more rows, and with three, those would not fit.
+  if (classes.contains(OpClass::stencil) && is_light_stencil(graph, id))
+    return {{"columns", 8}, {"rows", stencils_in(graph, id).size() == 2 ? 8 : 4}};
   if (classes.contains(OpClass::stencil)) return {{"columns", 4}, {"rows", is_colour ? 2 : 4}};
   if (transposes(graph, id)) return {{"columns", bytes == 1 && !is_colour ? 8 : 4}, {"rows", 4}};
+  // A warp's loads from one row of the result fall in the fewest lines of the cache.
+  if (warps_colours(graph, id)) return {{"columns", 1}, {"rows", 4}};
   // A shrink waits for scattered loads, which more threads hide.
-  if (bytes == 1 && is_colour && resizes(graph, id) && is_small_image(type))
-    return {{"columns", 1}, {"rows", 2}};
+  if (bytes == 1 && is_colour && resizes(graph, id) && is_small_image(graph, id))
+    return {{"columns", 1}, {"rows", 1}};
   const bool is_wide = bytes >= 4 && (is_colour || classes.contains(OpClass::resample));
   const bool is_narrow = bytes == 1 && !is_colour && !classes.contains(OpClass::resample);
   return {{"columns", is_wide ? 2 : is_narrow ? 8 : 4}, {"rows", is_colour ? 1 : 2}};
@@ -221,11 +306,11 @@ std::vector<Knob> graph_knobs(const Graph &graph, bool on_gpu) {
   return knobs;
 }
 
-Settings thread_tile_defaults(const Graph &graph, bool on_cuda) {
+Settings thread_tile_defaults(const Graph &graph) {
   Settings settings;
   for (NodeId id = 0; id < std::ssize(graph.nodes); ++id)
     if (is_group(graph, id) && graph.nodes[id].type.shape.size() >= 2)
-      for (const auto &[name, value] : thread_tile(graph, id, on_cuda))
+      for (const auto &[name, value] : thread_tile(graph, id))
         settings[graph.nodes[id].name + "." + name] = std::to_string(value);
   return settings;
 }

@@ -1,5 +1,6 @@
 #include "schedules/graph_schedule.h"
 
+#include "compiler/codegen/intrinsics.h"
 #include "compiler/ir/axes.h"
 #include "compiler/ir/regions.h"
 #include "runtime/array/element.h"
@@ -53,6 +54,7 @@ class GroupScheduler {
   void schedule(bool is_output) {
     TileGroup tiles{group_.nodes.back().field};
     for (const LoweredNode &node : group_.nodes) add_node(node, tiles);
+    drop_unread(tiles);
     const Node &root = graph_.nodes[root_];
     store_whole(tiles.output, is_output || root.op->is_dense);
     if (const Stages &own = group_.nodes.back().stages; !own.empty() && own[0].role == Role::row_sums)
@@ -71,6 +73,10 @@ class GroupScheduler {
     }
 
     GpuTile tile{knob("block_x"), knob("block_y"), build_time_knob("columns"), build_time_knob("rows")};
+    if (goes_axis_by_axis(graph_, root_)) {
+      launch_row_passes(tiles, tile);
+      return schedule_gpu_tiles(tiles, tile);
+    }
     for (const LoweredNode &node : group_.nodes) {
       const Node &declared = graph_.nodes[node.id];
       tile.shared |= declared.storage == Storage::shared;
@@ -129,9 +135,7 @@ class GroupScheduler {
 
   int build_time_knob(const std::string &name) const {
     const auto given = knobs_.build_time.find(graph_.nodes[root_].name + "." + name);
-    return given != knobs_.build_time.end()
-               ? std::stoi(given->second)
-               : thread_tile(graph_, root_, target_.has_feature(Target::CUDA)).at(name);
+    return given != knobs_.build_time.end() ? std::stoi(given->second) : thread_tile(graph_, root_).at(name);
   }
 
   void add_node(const LoweredNode &node, TileGroup &tiles) const {
@@ -161,8 +165,7 @@ class GroupScheduler {
         schedule_bins(stage->field, target_);
       } else if (stage->role == Role::counts && target_.has_gpu_feature()) {
         const bool fits = Internal::as_const_int(stage->field.shape[0]) <= 256;
-        schedule_gpu_counts(stage->field,
-                            {fits ? Counters::shared : Counters::global, 32, 8, 512, fits ? 1 : 32});
+        schedule_gpu_counts(stage->field, {Counters::shared, 32, 8, fits ? 512 : 112});
       } else if (stage->role == Role::counts) {
         schedule_cpu_counts(stage->field, Internal::as_const_int(stage->field.shape[0]) <= 256 ? 32 : 8);
       } else if (target_.has_gpu_feature()
@@ -229,6 +232,13 @@ class GroupScheduler {
     schedule_cpu_resample(node.stages, result, knob("tile_y"), target_);
   }
 
+  // Such as floats that their readers take as integers.
+  static void drop_unread(TileGroup &tiles) {
+    const auto read = Internal::build_environment({tiles.output.func.function()});
+    std::erase_if(tiles.stages,
+                  [&](const TileStage &member) { return !read.contains(member.stage.field.func.name()); });
+  }
+
   // Gives each stored stage a kernel of its own.
   void spill(TileGroup &tiles) const {
     std::erase_if(tiles.stages, [&](const TileStage &member) {
@@ -236,6 +246,19 @@ class GroupScheduler {
       const bool is_in_output = member.host.func.name() == tiles.output.func.name();
       return member.stage.role != Role::loop && !(member.stage.role == Role::tap_sum && is_in_output);
     });
+  }
+
+  // Gives the passes along rows a kernel of their own, in which a thread has one long row.
+  static void launch_row_passes(TileGroup &tiles, const GpuTile &tile) {
+    inline_leading_nodes(tiles);
+    const auto turn = std::ranges::find_if(
+                          tiles.stages, [](const TileStage &member) { return member.stage.radius_y > 0; }) -
+                      1;
+    const TileGroup rows{turn->stage.field, {tiles.stages.begin(), turn}};
+    intrinsic::widen_borders(turn[1].stage.field.func);
+    tiles.stages.erase(tiles.stages.begin(), turn + 1);
+    store_whole(rows.output, false);
+    schedule_gpu_tiles(rows, {tile.block_x, tile.block_y, 16, 1});
   }
 
   // A thread loads its padded image into registers anyway, so what comes before the first one needs none.

@@ -58,8 +58,9 @@ struct Tolerance {
 
 struct Radius {
   int x = 0, y = 0;
-  bool is_separable = false;  // one step down columns, then one along rows
-  bool is_laborious = false;  // a pixel takes so much code that a GPU thread should have only one
+  bool is_separable = false;     // one step down columns, then one along rows
+  bool is_laborious = false;     // a pixel takes so much code that a GPU thread should have only one
+  bool has_many_passes = false;  // along rows and then down columns, each with a border of its own
 };
 
 // The indices on one axis of an operand that are read for the index i on an axis of the result:

@@ -83,6 +83,26 @@ std::optional<ValueRange> moved_range(const Node &node, const std::vector<ValueR
 
 }  // namespace
 
+std::optional<int> bytes_in_float(const Graph &graph, NodeId id) {
+  const Node &node = graph.nodes[id];
+  if (node.type.element != TW_F32 && node.type.element != TW_F64) return std::nullopt;
+  const auto is_byte = [&](NodeId operand) {
+    const Node &cast = graph.nodes[operand];
+    return cast.op->name == "cast" && cast.type == node.type &&
+           graph.nodes[cast.operands[0]].type.element == TW_U8 &&
+           graph.nodes[cast.operands[0]].storage == Storage::whole;
+  };
+  if (is_byte(id)) return 1;
+  return node.op->name == "times" && std::ranges::all_of(node.operands, is_byte) ? std::optional(2)
+                                                                                 : std::nullopt;
+}
+
+bool sums_whole_floats(const Graph &graph, const Node &node) {
+  if (node.op->name != "box") return false;
+  const std::optional<int> bytes = bytes_in_float(graph, node.operands[0]);
+  return bytes && (node.type.element == TW_F64 || *bytes == 1 || node.attributes.integer("size") <= 16);
+}
+
 std::vector<std::optional<tw_type>> find_narrow_types(const Graph &graph) {
   std::vector<std::optional<tw_type>> types(graph.nodes.size());
   std::vector<ValueRange> ranges;

@@ -12,4 +12,9 @@ namespace tilewright {
 // window or a fold is narrowed: Halide does as much for other arithmetic, which starts from narrow types.
 std::vector<std::optional<tw_type>> find_narrow_types(const Graph &graph);
 
+// 1 for a float that is a stored byte, and 2 for the product of two such.
+std::optional<int> bytes_in_float(const Graph &graph, NodeId id);
+// Whether a node adds up windows of those, with no rounding, so that it may add them as integers.
+bool sums_whole_floats(const Graph &graph, const Node &node);
+
 }  // namespace tilewright

@@ -61,6 +61,13 @@ Field NarrowArithmetic::lower(NodeId id, const Operation &operation) {
   const bool is_cast = node.op->name == "cast";
   const std::optional<tw_type> narrow = types_[id];
   Operation inner = operation;
+  if (const std::optional<int> bytes = bytes_in_float(graph_, id))
+    wholes_[id] =
+        *bytes == 1 ? operation.operands[0] : define("product", operation.shape, [&](const Indices &index) {
+          return cast<uint16_t>(wholes_.at(node.operands[0]).at(index)) *
+                 cast<uint16_t>(wholes_.at(node.operands[1]).at(index));
+        });
+  if (sums_whole_floats(graph_, node)) inner.operands[0] = wholes_.at(node.operands[0]);
   for (Field &operand : inner.operands)
     if (narrow && !operand.type().is_bool()) operand = cast_field(halide_type_of(*narrow), operand);
   if (narrow && !is_cast && !inner.type.is_bool()) inner.type = halide_type_of(*narrow);

@@ -18,6 +18,7 @@ class NarrowArithmetic {
   const Graph &graph_;
   std::vector<std::optional<tw_type>> types_;
   std::map<NodeId, Field> integers_;  // what each conversion to a float is of
+  std::map<NodeId, Field> wholes_;    // the floats of bytes_in_float, as u8 or u16
 };
 
 }  // namespace tilewright

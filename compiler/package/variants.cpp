@@ -73,7 +73,11 @@ std::vector<Settings> propose_variants(const Graph &graph, const std::string &ta
   Settings first = {{"store", "auto"}};
   for (NodeId id = 0; id < std::ssize(graph.nodes); ++id)
     if (has_store_knob(graph, id)) first[graph.nodes[id].name + ".store"] = "auto";
-  if (on_gpu) first.merge(thread_tile_defaults(grouped_as(graph, with(first, pinned)), target == "cuda"));
+  if (on_gpu) {
+    for (const NodeId id : nodes_between_stencils(graph))
+      first = with(first, {{graph.nodes[id].name + ".store", "whole"}});
+    first.merge(thread_tile_defaults(grouped_as(graph, with(first, pinned))));
+  }
   first = with(first, pinned);
 
   std::vector<Settings> variants = {first};

@@ -55,7 +55,7 @@ RegionMap reads_boxes(const Graph &graph, const Node &node, int operand) {
 // Three passes, each of which reaches at most one pixel further than sigma.
 Radius box_gaussian_radius(const Attributes &attributes) {
   const int reach = 3 * (static_cast<int>(attributes.real("sigma")) + 1);
-  return {reach, reach};
+  return {.x = reach, .y = reach, .has_many_passes = true};
 }
 
 }  // namespace

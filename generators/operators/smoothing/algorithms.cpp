@@ -117,7 +117,7 @@ Expr sum_of_run(const Field &image, const Pixel &p, const Offset &start, const O
 
 Expr mean_of_window(const Expr &total, int size, Type type) {
   const int area = size * size;
-  if (type.is_float()) return total * make_const(type, 1.0 / area);
+  if (type.is_float()) return cast(type, total) * make_const(type, 1.0 / area);
   if (total.type() == UInt(16)) {
     // OpenCV's fixed-point division rounds halves up, and is one more too high for a power of two.
     const int bias = area / 2 + (size > 1 && 16 % size == 0 ? 1 : 0);
@@ -131,8 +131,9 @@ Expr mean_of_window(const Expr &total, int size, Type type) {
 
 Field box(const Operation &node) {
   const int size = static_cast<int>(node.attributes.integer("size")), first = window_span(size).first;
-  const Type column_type = node.type.is_float() ? node.type : node.type.widen();
-  const Type total_type = node.type == UInt(8) && size > 16 ? UInt(32) : column_type;
+  const Type samples = node.operands[0].type();  // integers, for floats that are known to be whole
+  const Type column_type = samples.is_float() ? samples : samples.widen();
+  const Type total_type = samples == UInt(8) && size > 16 ? UInt(32) : column_type;
   const Type quarter_type = size <= 32 ? column_type : total_type;  // 8 * 32 bytes fit in a u16
   const Field padded = pad_as_asked(node, node.operands[0], size / 2, size / 2);
   const Field columns = define_columns(padded, node.stages, [&](const Pixel &p) {

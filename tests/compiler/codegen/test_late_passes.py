@@ -103,8 +103,16 @@ EFFECTS = [
         "cuda",
         r"(atom|red)\.shared",
         graph(GREY, "histogram(x)"),
-        graph("u16[h, w]", "histogram(x)"),
+        graph("u16[n, h, w, 1]", "histogram(x)"),
     ),
+    Effect(
+        "stagger_loops",
+        "cuda",
+        r"rem\.u32",
+        resized(GREY, ", like = pillow"),
+        resized("f32[h, w]", ", like = pillow"),
+    ),
+    Effect("read_ahead", "cuda", r"tw_read_ahead \[", graph(GREY, "median(x)"), graph(GREY, "transpose(x)")),
     Effect(
         "specialize_threads",
         "cuda",
@@ -177,6 +185,24 @@ TILTED = "warp_affine(x, [[1, 0.2, 3], [0, 1, 0]], like = {})"
 def test_an_intrinsic_becomes_its_instruction(compile_graph, instruction, hit, near_miss):
     assert instruction in compile_graph(hit, "cpu", "--emit=asm").stdout
     assert instruction not in compile_graph(near_miss, "cpu", "--emit=asm").stdout
+
+
+def test_a_long_loop_of_little_work_is_unrolled(compile_graph):
+    def is_unrolled(expression, *flags):
+        return "for (round" in compile_graph(graph(GREY, expression), "cuda", "--emit=stmt", *flags).stdout
+
+    assert is_unrolled("equalize(x)")
+    assert not is_unrolled("equalize(x)", "--without=overlap_loads")
+    assert not is_unrolled("histogram(x)")
+
+
+def test_a_kernel_starts_early_unless_it_loads_after_a_store(compile_graph):
+    def early(expression):
+        ptx = compile_graph(graph("f32[h, w]", expression), "cuda", "--emit=asm").stdout
+        return ["tw_early_" in name for name in re.findall(r"\.entry (\w+)", ptx)]
+
+    assert early("x + 1") == [True]
+    assert False in early("cumsum(x, axis = 0)")
 
 
 def test_rows_of_bytes_are_reduced_in_cuda_code(compile_graph):
@@ -263,6 +289,10 @@ def test_a_thread_keeps_its_arrays_in_registers(compile_graph, expression, uses_
         ("threshold(sobel(gray(x)), level = 40)", [], 1, 0),
         ("threshold(sobel(gray(x)), level = 40)", ["--knob", "store=whole"], 3, 2),
         ("sum(x > 40)", [], 2, 1),
+        ("sobel(gaussian(gray(x), size = 5))", [], 2, 1),
+        ("erode(box(x, size = 15))", [], 2, 1),
+        ("erode(box(x, size = 15))", ["--knob", "y.box.store=auto"], 1, 0),
+        ("box_gaussian(x, sigma = 2)", [], 2, 1),
     ],
 )
 def test_kernels_and_allocations(compile_graph, expression, flags, kernels, arrays):
