@@ -207,6 +207,7 @@ OPERATORS = [
     operator("harris", "harris(a)", "grey"),
     operator("unsharp", "unsharp(a)", "rgb"),
     operator("clahe", "clahe(a, clip = 2, tiles = 8)", "grey"),
+    Case("otsu_u16", "operator", "otsu(a)", ("random_u16",), {"cuda": USUAL_SIZES}),
     *(
         operator(name, f"{name}(a)", "grey")
         for name in ("otsu", "equalize", "sum", "mean", "variance", "min", "max")

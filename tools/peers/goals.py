@@ -109,6 +109,16 @@ def opencl_cost(row: Row) -> float | None:
     return speed_up(row, "OpenCL", "alternatives")
 
 
+def at_large(case: str, what: str, of: Callable[[Row], float], bound: float) -> Goal:
+    figure = summary(max, of, case=case, target="cuda", size=LARGE)
+    return Goal(f"{case}, cuda, {LARGE}: {what}", figure, bound, at_most=True)
+
+
+# For an H200.
+COPIES = {"sobel": 1.4, "gaussian": 1.5, "box": 1.5, "open": 1.5, "tophat": 1.5, "median": 2}
+MICROSECONDS = {"edges": 70, "motion": 70, "binarize": 150, "sauvola": 250, "thumbnail": 250, "unsharp": 300}
+MICROSECONDS |= {"segment": 600, "otsu_u16": 300}
+
 GOALS = [
     Goal(
         f"least speed over {INSTALLATION}",
@@ -137,7 +147,18 @@ GOALS = [
     beats("sobel", "cpu", ULTRA_HD, "OpenCV", 8),
     beats("sobel", "cuda", LARGE, "NPP", 2.5),
     beats("sobel", "cuda", LARGE, "torch.compile", 2),
-    Goal(f"sobel, cuda: time at {ODD} over {LARGE}", odd_size_cost, 1.2, at_most=True),
+    Goal(f"sobel, cuda: time at {ODD} over {LARGE}", odd_size_cost, 1.15, at_most=True),
+    *(
+        at_large(case, "time over a copy's", lambda row: 1 / copy_share(row), bound)
+        for case, bound in COPIES.items()
+    ),
+    *(at_large(case, "µs", lambda row: 1000 * row["ms"], bound) for case, bound in MICROSECONDS.items()),
+    Goal("cuda: least speed over the fastest peer", summary(min, over_libraries, target="cuda"), 0.95),
+    Goal(
+        "operators, cuda: median of speed over NPP",
+        summary(statistics.median, lambda row: over_libraries(row, "NPP"), group="operator", target="cuda"),
+        1.7,
+    ),
     *(beats(case, "cpu", "", "OpenCV", 1.2) for case in ("histogram", "histogram_constant")),
     *(beats(case, "cuda", LARGE, "CUB", 1) for case in ("histogram_random", "histogram_constant")),
     beats("mandelbrot", "cpu", "", "scalar C++", 6),
@@ -176,7 +197,7 @@ GOALS = [
         1.5,
         at_most=True,
     ),
-    Goal("OpenCL's time over CUDA's: greatest", summary(max, opencl_cost, target="cuda"), 1.5, at_most=True),
+    Goal("OpenCL's time over CUDA's: greatest", summary(max, opencl_cost, target="cuda"), 1.25, at_most=True),
     beats("sobel_png", "process", "", "vips", 3),
     limit("sobel_png", "peak MB", 100),
     limit("sobel_png", "file size over libpng's", 1.15),

@@ -65,6 +65,9 @@ MAKERS: dict[str, Callable[[Path, Size], Array]] = {
     "hsv": hsv,
     "chroma": chroma,
     "random": lambda _, size: np.random.default_rng(0).integers(0, 256, (size.height, size.width), np.uint8),
+    "random_u16": lambda _, size: np.random.default_rng(0).integers(
+        0, 1 << 16, (size.height, size.width), np.uint16
+    ),
     "constant": lambda _, size: np.full((size.height, size.width), 77, np.uint8),
     "f32": lambda _, size: random_floats(size, 1),
     "other_f32": lambda _, size: random_floats(size, 2),
