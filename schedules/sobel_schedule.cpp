@@ -11,7 +11,7 @@ void schedule_sobel(const Field &edges, const Stages &stages, const Halide::Expr
   const int constant = static_cast<int>(Border::constant);
   Halide::Func func = edges.func;
   if (target.has_gpu_feature()) {
-    schedule_gpu_tiles(group, {knobs.block_x, knobs.block_y, knobs.columns, 8 / edges.type().bytes()});
+    schedule_gpu_tiles(group, {knobs.block_x, knobs.block_y, knobs.columns, knobs.rows});
     // Wide loads need to know whether the input is shifted against the output, as it is for `valid`.
     func.specialize(border > constant);
   } else {

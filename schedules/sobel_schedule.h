@@ -6,7 +6,7 @@ namespace tilewright {
 
 struct SobelKnobs {
   Halide::Expr tile_x, tile_y, block_x, block_y;
-  int vector = 0, columns = 0;
+  int vector = 0, columns = 0, rows = 0;
 };
 
 void schedule_sobel(const Field &edges, const Stages &stages, const Halide::Expr &border,

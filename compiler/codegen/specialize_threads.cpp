@@ -168,6 +168,14 @@ class EdgeMarker : public IRMutator {
         return both(interior, op);
     return IRMutator::visit(op);
   }
+  // Where the kind of border is known only at run time, Halide names the load before it selects.
+  Stmt visit(const LetStmt *op) override {
+    const auto *store = op->body.as<Store>();
+    const auto *choice = store != nullptr ? store->value.as<Select>() : nullptr;
+    const bool is_border = op->value.as<Load>() != nullptr && choice != nullptr &&
+                           is_const(choice->true_value) && follows_border(choice->condition);
+    return is_border ? mutate(substitute(op->name, op->value, op->body)) : IRMutator::visit(op);
+  }
   Stmt visit(const Store *op) override {
     const bool is_assumed = !is_const_one(op->predicate) && is_const_one(remover_.assume(op->predicate));
     return Store::make(op->name, mutate(op->value), mutate(op->index), op->param,

@@ -9,7 +9,7 @@ using Halide::Expr;
 
 class Sobel : public Halide::Generator<Sobel> {
  public:
-  GeneratorParam<int> vector{"vector", 32}, columns{"columns", 4};
+  GeneratorParam<int> vector{"vector", 32}, columns{"columns", 4}, rows{"rows", 4};
 
   Input<Buffer<void, 2>> image{"image"};
   Input<int> border{"border", 0};  // a Border, or `valid`
@@ -32,7 +32,7 @@ class Sobel : public Halide::Generator<Sobel> {
       return;
     }
     schedule_sobel({edges, {edges.height(), edges.width()}}, stages_, border,
-                   {tile_x, tile_y, block_x, block_y, vector, columns}, get_target());
+                   {tile_x, tile_y, block_x, block_y, vector, columns, rows}, get_target());
   }
 
  private:
