@@ -1,5 +1,6 @@
 #include "compiler/codegen/intrinsics.h"
 #include "compiler/codegen/passes.h"
+#include "compiler/codegen/words.h"
 
 namespace tilewright::lowering {
 namespace {
@@ -41,7 +42,7 @@ class CudaAdapter : public IRMutator {
     if (op->name == intrinsic::floor_sqrt && op->type.is_scalar()) {
       // The low bits of root + 2^23 serve only through a prmt: where a float's register is stored as a byte,
       // the assembler of CUDA 13 converts its value.
-      return cast<int32_t>(rough_root(op->args[0]));
+      return reinterpret<int32_t>(root_in_low_byte(op->args[0]) & 255);
     }
     if (!op->type.is_float() || op->type.bits() < 32) return result;
     // PTX never fuses an operation that names its rounding.
@@ -61,10 +62,6 @@ class CudaAdapter : public IRMutator {
 };
 
 }  // namespace
-
-Expr rough_root(const Expr &n) {
-  return llvm_intrinsic("nvvm.sqrt.approx.ftz.f", {cast<float>(n) + 0.5F});
-}
 
 Stmt adapt_to_cuda(const Stmt &statement) {
   return for_each_kernel(statement, [](const Stmt &kernel) { return CudaAdapter().mutate(kernel); });

@@ -3,6 +3,7 @@
 #include "compiler/codegen/index_form.h"
 #include "compiler/codegen/intrinsics.h"
 #include "compiler/codegen/passes.h"
+#include "compiler/codegen/words.h"
 
 namespace tilewright::lowering {
 namespace {
@@ -16,7 +17,7 @@ const std::map<std::string, std::string> word_functions = {
     {"llvm.nvvm.idp4a.u.s", "tw_word_dot4_s"},   {"llvm.nvvm.idp2a.u.u", "tw_word_dot2_u"},
     {"llvm.nvvm.idp2a.s.u", "tw_word_dot2_s"},   {least_halves, "tw_halves_least"},
     {greatest_halves, "tw_halves_greatest"},     {"llvm.nvvm.sqrt.approx.ftz.f", "tw_word_root"},
-    {"llvm.nvvm.add.rz.f", "tw_word_floor_onto"}};
+    {"llvm.nvvm.fma.rz.f", "tw_word_floor_onto"}, {"llvm.nvvm.saturate.f", "tw_word_saturate"}, {"llvm.fma.f32", "fma"}};
 
 // PoCL adds barriers to a loop whose trips are the same for a whole group. Under a condition, each such loop
 // between a kernel's own barriers doubles its compile time, so their trips are made to seem the thread's own.
@@ -178,7 +179,7 @@ class OpenClAdapter : public IRMutator {
       return distance(op->args[0], op->args.size() > 1 ? op->args[1] : make_zero(op->args[0].type()));
     if (op->type.is_scalar() && op->type.is_float() && is_rounding_or_exp(*op)) return keeping_nan(*op);
     if (op->name != intrinsic::floor_sqrt || op->type.is_vector()) return IRMutator::visit(op);
-    return cast<int32_t>(mutate(rough_root(op->args[0])));
+    return mutate(cast<int32_t>(root_in_low_byte(op->args[0]) & 255));
   }
 
   static bool is_rounding_or_exp(const Call &call) {

@@ -1,5 +1,7 @@
 #include "compiler/codegen/index_form.h"
 
+#include <numeric>
+
 #include "compiler/codegen/intrinsics.h"
 
 namespace tilewright::lowering {
@@ -150,6 +152,31 @@ Expr Polynomial::to_expr() const {
     sum = sum.defined() ? sum + term : term;
   }
   if (!sum.defined()) return static_cast<int>(constant);
+  return constant == 0 ? sum : sum + static_cast<int>(constant);
+}
+
+Expr Polynomial::factored() const {
+  std::map<Expr, int, IRDeepCompare> uses;
+  int64_t common = 0;
+  for (const auto &[monomial, coefficient] : terms) {
+    common = std::gcd(common, coefficient);
+    if (monomial.size() > 1)
+      for (const Expr &atom : monomial) ++uses[atom];
+  }
+  if (uses.empty()) return to_expr();
+  if (terms.begin()->second < 0) common = -common;
+  const Expr factor = std::ranges::max_element(uses, {}, [](const auto &use) { return use.second; })->first;
+  Polynomial quotient, rest;
+  for (const auto &[monomial, coefficient] : terms) {
+    Monomial others = monomial;
+    const auto found = std::ranges::find_if(others, [&](const Expr &atom) { return equal(atom, factor); });
+    const bool is_shared = found != others.end() && others.size() > 1;
+    if (is_shared) others.erase(found);
+    (is_shared ? quotient : rest).terms[others] = coefficient / common;
+  }
+  Expr sum = quotient.factored() * factor;
+  if (!rest.terms.empty()) sum += rest.factored();
+  if (common != 1) sum *= static_cast<int>(common);
   return constant == 0 ? sum : sum + static_cast<int>(constant);
 }
 

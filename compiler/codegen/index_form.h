@@ -24,6 +24,9 @@ struct Polynomial {
 
   static Polynomial of(const Halide::Expr &expr, const Definitions &definitions = Definitions::empty_scope());
   Halide::Expr to_expr() const;
+  // The same with shared factors taken out, and the multiples of single atoms last. The addresses of a
+  // thread's rows then have all their products in common.
+  Halide::Expr factored() const;
   // Removes the term that is a multiple of the variable alone, and returns its coefficient.
   int64_t take(const std::string &variable);
   // The same for all polynomials that differ only in their constant.

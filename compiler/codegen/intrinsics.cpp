@@ -104,7 +104,7 @@ Expr expand_border_index(const std::vector<Expr> &arguments) {
 // The root of n + 1/2 is at least 0.0009 from any integer, so a few units of rounding error cannot matter.
 Expr expand_floor_sqrt(const Expr &n) {
   const Type real = Float(32, n.type().lanes());
-  return cast(n.type(), Call::make(real, "sqrt_f32", {cast(real, n) + 0.5F}, Call::PureExtern));
+  return cast(n.type(), Call::make(real, "sqrt_f32", {cast(real, min(n, 65535)) + 0.5F}, Call::PureExtern));
 }
 
 std::map<std::string, Internal::Function> functions_of(const Pipeline &pipeline) {

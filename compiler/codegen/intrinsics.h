@@ -20,7 +20,8 @@ constexpr int unlimited_radius = 1 << 29;
 // `condition`, as the predicate of a loop over `trip` that changes nothing more once it is false.
 Halide::Expr loop_while(const Halide::Expr &condition, const Halide::RVar &trip);
 
-// floor(sqrt(n)) of an i32 in [0, 65535], as an i32.
+// min(floor(sqrt(n)), 255) of an i32 from 0 to `greatest_square`, as an i32.
+constexpr int greatest_square = (1 << 23) - 1;
 Halide::Expr floor_sqrt(const Halide::Expr &n);
 
 // a % b. Bounds inference sees that it is one number where a and b are, which it may not see of the operator.

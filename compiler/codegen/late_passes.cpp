@@ -37,7 +37,6 @@ constexpr LatePass late_passes[] = {
     {"privatize_counters", On::gpu, Aim::speed, anywhere<privatize_counters>},
     {"narrow_counters", On::gpu, Aim::results, anywhere<narrow_counters>},
     {"stagger_loops", On::gpu, Aim::speed, anywhere<stagger_loops>},
-    {"drop_staggers", On::all, Aim::results, anywhere<drop_staggers>},
     {"prepare_statement", On::all, Aim::results, anywhere<prepare_statement>},
     {"skip_finished_trips", On::all, Aim::speed, anywhere<skip_finished_trips>},
     {"weigh_bytes", On::cpu, Aim::results, weigh_bytes},

@@ -80,8 +80,9 @@ TW_PTX(int, tw_dot2_high_s, "dp2a.hi.s32.u32")
 #define tw_word_dot2_u(w, x, high, sum) ((high) ? tw_dot2_high_u(w, x, sum) : tw_dot2_low_u(w, x, sum))
 #define tw_word_dot2_s(w, x, high, sum) ((high) ? tw_dot2_high_s(w, x, sum) : tw_dot2_low_s(w, x, sum))
 float tw_word_root(float a) { float r; asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(r) : "f"(a)); return r; }
-float tw_word_floor_onto(float a, float b) {
-  float r; asm("add.rz.f32 %0, %1, %2;" : "=f"(r) : "f"(a), "f"(b)); return r;
+float tw_word_saturate(float a) { float r; asm("cvt.sat.f32.f32 %0, %1;" : "=f"(r) : "f"(a)); return r; }
+float tw_word_floor_onto(float a, float b, float c) {
+  float r; asm("fma.rz.f32 %0, %1, %2, %3;" : "=f"(r) : "f"(a), "f"(b), "f"(c)); return r;
 }
 #else
 #define TW_BYTE(x, i) (((uint)(x) >> 8 * (i)) & 255u)
@@ -97,7 +98,8 @@ float tw_word_floor_onto(float a, float b) {
 #define tw_word_dot2_u(w, x, high, sum) TW_DOT2(w, x, ((high) ? 2 : 0), sum, ushort)
 #define tw_word_dot2_s(w, x, high, sum) TW_DOT2(w, x, ((high) ? 2 : 0), sum, short)
 #define tw_word_root(a) ((a) * rsqrt(a))
-#define tw_word_floor_onto(a, b) ((float)(int)(a) + (b))
+#define tw_word_saturate(a) min(a, 1.0f)
+#define tw_word_floor_onto(a, b, c) ((float)(int)((a) * (b)) + (c))
 #endif
 )";
 

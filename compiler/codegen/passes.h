@@ -49,13 +49,11 @@ Halide::Internal::Stmt privatize_counters(const Halide::Internal::Stmt &statemen
 // Makes a private_counters_loop add to the low word of a 64-bit counter.
 Halide::Internal::Stmt narrow_counters(const Halide::Internal::Stmt &statement);
 
-// Gives each loop of staggered trips a second form that does take them in turn, for when they are many. The
-// others then take them in order.
+// Gives each loop of staggered trips a second form that does take them in turn, for when they are many.
 Halide::Internal::Stmt stagger_loops(const Halide::Internal::Stmt &statement);
-Halide::Internal::Stmt drop_staggers(const Halide::Internal::Stmt &statement);
 
-// Drops what was there only for bounds inference, and restores what Halide's lowering loses of atomic
-// additions and of outputs that are read.
+// Drops what was there only for bounds inference, and the staggers that remain. Restores what Halide's
+// lowering loses of atomic additions and of outputs that are read. Multiplies in place of dividing, if exact.
 Halide::Internal::Stmt prepare_statement(const Halide::Internal::Stmt &statement);
 
 // Nests each loop_while loop in two more that test the same condition, so that few empty trips follow the
@@ -124,8 +122,6 @@ Halide::Internal::Stmt adapt_to_cuda(const Halide::Internal::Stmt &statement);
 // no longer be moved before stores, so these are the kernels that load first anyway.
 Halide::Internal::Stmt mark_early_kernels(const Halide::Internal::Stmt &statement);
 
-// An f32 whose floor is the floor_sqrt of `n`.
-Halide::Expr rough_root(const Halide::Expr &n);
 
 // Makes OpenCL kernels hold f64 values as their bits, and compute with them through functions that the
 // runtime defines for each device (runtime/core/opencl_f64.c). Only transcendentals and vectors still need

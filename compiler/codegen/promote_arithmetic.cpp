@@ -169,7 +169,7 @@ class Promoter : public IRMutator {
     const Call *root = less != nullptr ? intrinsic::match(less->b, intrinsic::floor_sqrt) : nullptr;
     if (root == nullptr) return result;
     const Expr least = Max::make(Min::make(less->a, 255), -1) + 1;
-    return least * least <= root->args[0];
+    return select(least > 255, INT32_MAX, least * least) <= root->args[0];
   }
   Expr visit(const LE *op) override { return compare(op); }
   Expr visit(const EQ *op) override { return compare(op); }

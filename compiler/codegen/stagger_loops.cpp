@@ -44,8 +44,4 @@ Stmt stagger_loops(const Stmt &statement) {
   return for_each_kernel(statement, [](const Stmt &kernel) { return LoopSplitter().mutate(kernel); });
 }
 
-Stmt drop_staggers(const Stmt &statement) {
-  return TripChooser(false).mutate(statement);
-}
-
 }  // namespace tilewright::lowering

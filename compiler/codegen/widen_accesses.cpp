@@ -48,21 +48,39 @@ struct Run {
     return static_cast<int>(bytes);
   }
 
-  // The index of the access of `bytes` at element `offset`, counted in units of `unit` bytes.
+  // The bytes of the aligned load that takes the element at `offset`. It may cover unused bytes only between
+  // used ones or in the same aligned word, so it cannot fault.
+  int load_bytes(int64_t offset) const {
+    const int per_word = word_bytes / type.bytes();
+    const int64_t begin = round_down(elements.begin()->first, per_word);
+    const int64_t end = round_down(elements.rbegin()->first, per_word) + per_word;
+    int count = alignment() / type.bytes();
+    while (round_down(offset, count) < begin || round_down(offset, count) + count > end) count /= 2;
+    return count * type.bytes();
+  }
+  int widest_load() const {
+    int widest = word_bytes;
+    for (const auto &[offset, element] : elements) widest = std::max(widest, load_bytes(offset));
+    return widest;
+  }
+
+  // The index of element `offset` in units of `unit` bytes, where `base` is assumed a multiple of `bytes`.
+  // Indices that assume the same have all their arithmetic in common.
   Expr aligned_index(int64_t offset, int bytes, int unit, Assumptions &assumptions) const {
     if (!shared) assumptions.divisible(device_address(buffer), bytes);
-    const int elements_a_unit = unit / type.bytes(), elements_an_access = bytes / type.bytes();
-    Polynomial index{.constant = offset / elements_a_unit};
+    const int elements_an_access = bytes / type.bytes();
+    Polynomial index;
     for (auto [monomial_key, coefficient] : base.terms) {
       Polynomial::Monomial monomial = monomial_key;
       const auto stride = std::ranges::find_if(monomial, is_usually_aligned);
       const auto own = static_cast<int>(std::gcd<int64_t>(coefficient, elements_an_access));
-      if (own < elements_an_access) assumptions.divisible(*stride, elements_an_access / own);
-      const int divisor = elements_a_unit / std::min(own, elements_a_unit);
-      if (divisor > 1) *stride = *stride >> std::countr_zero(static_cast<unsigned>(divisor));
-      index.terms[monomial] += coefficient * divisor / elements_a_unit;
+      if (const int divisor = elements_an_access / own; divisor > 1) {
+        assumptions.divisible(*stride, divisor);
+        *stride = *stride >> std::countr_zero(static_cast<unsigned>(divisor));
+      }
+      index.terms[monomial] += coefficient / own;
     }
-    return index.to_expr();
+    return index.factored() * (bytes / unit) + static_cast<int>(offset * type.bytes() / unit);
   }
 };
 
@@ -72,9 +90,9 @@ struct Access {
   Expr index;
   ModulusRemainder alignment;
 
-  Access(const Run &run, int64_t offset, int bytes, Assumptions &assumptions)
+  Access(const Run &run, int64_t offset, int bytes, int base_bytes, Assumptions &assumptions)
       : type(bytes == widest_bytes ? UInt(32, 4) : UInt(bytes * 8)),
-        index(run.aligned_index(offset, bytes, type.bytes(), assumptions)),
+        index(run.aligned_index(offset, base_bytes, type.bytes(), assumptions)),
         alignment(type.lanes(), 0) {
     if (type.is_vector()) index = Ramp::make(index, 1, type.lanes());
   }
@@ -201,18 +219,13 @@ class Widener : public IRMutator {
     return parts;
   }
 
-  // A load may cover unused bytes only between used ones or in the same aligned word, so it cannot fault.
   void emit_loads(const Run &run) {
-    const int size = run.type.bytes(), per_word = word_bytes / size;
-    const int64_t begin = round_down(run.elements.begin()->first, per_word);
-    const int64_t end = round_down(run.elements.rbegin()->first, per_word) + per_word;
+    const int size = run.type.bytes(), per_word = word_bytes / size, widest = run.widest_load();
     std::map<int64_t, Expr> words;  // by their first element
     for (auto element = run.elements.begin(); element != run.elements.end();) {
-      int count = run.alignment() / size;
-      while (round_down(element->first, count) < begin || round_down(element->first, count) + count > end)
-        count /= 2;
+      const int count = run.load_bytes(element->first) / size;
       const int64_t first = round_down(element->first, count);
-      const Access access(run, first, count * size, assumptions_);
+      const Access access(run, first, count * size, widest, assumptions_);
       const Expr loaded = named(wide_loads_, Load::make(access.type, run.buffer, access.index, {}, {},
                                                         const_true(access.type.lanes()), access.alignment));
       for (int i = 0; i < count / per_word; ++i) {
@@ -241,7 +254,7 @@ class Widener : public IRMutator {
       const int size = run.type.bytes();
       reads.push_back(
           {run.buffer, size, run.base,
-           run.aligned_index(round_down(middle, word_bytes / size), word_bytes, word_bytes, assumptions_)});
+           run.aligned_index(round_down(middle, word_bytes / size), run.widest_load(), word_bytes, assumptions_)});
     }
     if (const Stmt prefetches = read_ahead_of(reads); prefetches.defined())
       wide_loads_.push_back({.statement = IfThenElse::make(assumptions_.all(), prefetches)});
@@ -254,7 +267,7 @@ class Widener : public IRMutator {
              std::distance(run.elements.find(first), run.elements.lower_bound(first + count)) == count;
     };
     const auto single = [&](int64_t offset, const Expr &value, const Expr &predicate) {
-      return Store::make(run.buffer, value, Polynomial{run.base.terms, offset}.to_expr(), {}, predicate, {});
+      return Store::make(run.buffer, value, Polynomial{run.base.terms, offset}.factored(), {}, predicate, {});
     };
     for (auto element = run.elements.begin(); element != run.elements.end();) {
       const int64_t first = element->first;
@@ -264,7 +277,7 @@ class Widener : public IRMutator {
       if (count == 1) {
         wide_stores_.push_back(single(first, element->second.value, const_true()));
       } else {
-        const Access access(run, first, count * size, assumptions_);
+        const Access access(run, first, count * size, count * size, assumptions_);
         for (int i = 0; i < count; i += per_word)
           words.push_back(
               named(steps_, Call::make(UInt(32), packed_word, parts_of_word(run, first + i, &Element::value),

@@ -1,5 +1,6 @@
 #include "compiler/codegen/words.h"
 
+#include <bit>
 #include <span>
 
 #include "compiler/codegen/intrinsics.h"
@@ -95,13 +96,23 @@ Expr pack(const std::vector<Expr> &elements, const LoadedBytes &bytes) {
   return word;
 }
 
+// No step converts: `n` becomes the digits of a float from 2^23, and the root is rounded down into those of
+// another. Between them (n + 1/2) / 2^16 is limited to 1, which is free. The root of n + 1/2 is at least 0.0009
+// from any integer, far more than the error of the instruction and of a scale that stays below 256.
+Expr root_in_low_byte(const Expr &n) {
+  const auto call = [](const char *name, const std::vector<Expr> &arguments) {
+    return Call::make(Float(32), name, arguments, Call::PureExtern);
+  };
+  const Expr raised = reinterpret<float>(n + std::bit_cast<int32_t>(0x1p23F));
+  const Expr share = call("llvm.nvvm.saturate.f", {call("llvm.fma.f32", {raised, 0x1p-16F, 0x1p-17F - 0x1p7F})});
+  return reinterpret<uint32_t>(
+      call("llvm.nvvm.fma.rz.f", {call("llvm.nvvm.sqrt.approx.ftz.f", {share}), 256.0F - 0x1p-11F, 0x1p23F}));
+}
+
 void hold_roots_as_floats(StraightLine &line, LoadedBytes &bytes) {
   for (const Step &step : std::exchange(line.steps, {})) {
-    if (const Call *root = intrinsic::match(step.value, intrinsic::floor_sqrt)) {
-      const Expr floored =
-          Call::make(Float(32), "llvm.nvvm.add.rz.f", {rough_root(root->args[0]), 0x1p23F}, Call::PureExtern);
-      bytes[step.name] = {named(line.steps, reinterpret<uint32_t>(floored))};
-    }
+    if (const Call *root = intrinsic::match(step.value, intrinsic::floor_sqrt))
+      bytes[step.name] = {named(line.steps, root_in_low_byte(root->args[0]))};
     line.steps.push_back(step);
   }
 }

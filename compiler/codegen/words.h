@@ -17,6 +17,9 @@ Halide::Expr permuted(const Halide::Expr &low, const Halide::Expr &high, int sel
 // What a packed_word of these elements stands for.
 Halide::Expr pack(const std::vector<Halide::Expr> &elements, const LoadedBytes &bytes);
 
+// A u32 whose low byte is the floor_sqrt of `n`.
+Halide::Expr root_in_low_byte(const Halide::Expr &n);
+
 // Adds to `bytes` each floor_sqrt as the low byte of a float, which spares a stored one its
 // conversion.
 void hold_roots_as_floats(StraightLine &line, LoadedBytes &bytes);

@@ -48,7 +48,7 @@ std::optional<Field> NarrowArithmetic::byte_root(const Node &node, const Operati
   return define("root", operation.shape, [&](const Indices &index) {
     const Expr given = squares.at(index);
     const Expr square =
-        cast<int32_t>(saturating_cast<uint16_t>(may_near_limits(given) ? opaque(given) : given));
+        clamp(saturating_cast<int32_t>(may_near_limits(given) ? opaque(given) : given), 0, greatest_square);
     const Expr root = floor_sqrt(square);
     return as_data(
         cast<uint8_t>(floors ? root : min(root + cast<int32_t>(square > root * root + root), 255)));

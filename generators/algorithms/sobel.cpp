@@ -9,7 +9,7 @@ using namespace Halide;
 
 Expr magnitude_u8(const Expr &gx, const Expr &gy) {
   const Expr squares = widening_mul(gx, gx) + widening_mul(gy, gy);
-  return cast<uint8_t>(floor_sqrt(min(squares, 65535)));
+  return cast<uint8_t>(floor_sqrt(squares));
 }
 
 // A rounded f32 root is the floor or one more, and squaring it tells which.
