@@ -26,7 +26,8 @@ class ProductFuser : public IRMutator {
     if (op->type.is_vector() && !in_kernel_)
       return llvm_call(op->type, "llvm.fma.v" + std::to_string(op->type.lanes()) + "f32", args);
     const bool is_opencl = in_kernel_ && target_.has_feature(Target::OpenCL);
-    return Call::make(op->type, is_opencl ? "fma" : "llvm.fma.f32", args, Call::PureExtern);
+    const std::string name = is_opencl ? "fma" : "llvm.fma.f" + std::to_string(op->type.bits());
+    return Call::make(op->type, name, args, Call::PureExtern);
   }
 
   const Target &target_;

@@ -7,9 +7,9 @@ namespace tilewright {
 
 constexpr const char *fused_product_name = "tw_fused_product";
 
-// a * b + c, of f32.
+// a * b + c, of f32; or of f64 in a CUDA kernel.
 inline Halide::Expr fused_product(const Halide::Expr &a, const Halide::Expr &b, const Halide::Expr &c) {
-  return Halide::Internal::Call::make(Halide::Float(32), fused_product_name, {a, b, c},
+  return Halide::Internal::Call::make(a.type(), fused_product_name, {a, b, c},
                                       Halide::Internal::Call::PureExtern);
 }
 

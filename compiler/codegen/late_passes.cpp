@@ -66,6 +66,7 @@ constexpr LatePass late_passes[] = {
     {"free_allocations", On::gpu, Aim::results, anywhere<free_allocations>},
     {"drop_shortcuts", On::gpu, Aim::results, anywhere<drop_shortcuts>},
     {"expand_walks", On::all, Aim::results, expand_walks},
+    {"avoid_divisions", On::gpu, Aim::speed, avoid_divisions},
     {"spell_out_arithmetic", On::all, Aim::results, spell_out_arithmetic},
     {"hold_halves_as_bits", On::gpu, Aim::results, hold_halves_as_bits},
     {"pick_instructions", On::x86, Aim::speed, pick_instructions},

@@ -53,7 +53,7 @@ Halide::Internal::Stmt narrow_counters(const Halide::Internal::Stmt &statement);
 Halide::Internal::Stmt stagger_loops(const Halide::Internal::Stmt &statement);
 
 // Drops what was there only for bounds inference, and the staggers that remain. Restores what Halide's
-// lowering loses of atomic additions and of outputs that are read. Multiplies in place of dividing, if exact.
+// lowering loses of atomic additions and of outputs that are read.
 Halide::Internal::Stmt prepare_statement(const Halide::Internal::Stmt &statement);
 
 // Nests each loop_while loop in two more that test the same condition, so that few empty trips follow the
@@ -104,6 +104,10 @@ Halide::Internal::Stmt overlap_loads(const Halide::Internal::Stmt &statement);
 
 // Takes none of the shortcuts that are left.
 Halide::Internal::Stmt drop_shortcuts(const Halide::Internal::Stmt &statement);
+
+// In GPU kernels, multiplies in place of dividing: by an i32 that the host knows, by a power of two, and by a
+// float of few digits where the dividend is a converted integer or a root.
+Halide::Internal::Stmt avoid_divisions(const Halide::Internal::Stmt &statement, const Halide::Target &target);
 
 // Writes out the operations that Halide's back ends get wrong for some values: large numbers, NaN, -0 and
 // zero divisors.

@@ -1,5 +1,3 @@
-#include <cmath>
-
 #include "compiler/codegen/index_form.h"
 #include "compiler/codegen/intrinsics.h"
 #include "compiler/codegen/passes.h"
@@ -9,18 +7,6 @@ namespace {
 
 using namespace Halide;
 using namespace Halide::Internal;
-
-// Of a constant power of two. A product with it rounds as the quotient does, which a GPU takes ten times as
-// long for.
-Expr exact_reciprocal(const Expr &divisor) {
-  constexpr int widest_exponent = 100;
-  const std::optional<double> value = as_const_float(divisor);
-  int exponent = 0;
-  const bool is_power = value && std::abs(std::frexp(*value, &exponent)) == 0.5;
-  return is_power && divisor.type().bits() >= 32 && std::abs(exponent) <= widest_exponent
-             ? make_const(divisor.type(), 1 / *value)
-             : Expr();
-}
 
 class Preparer : public IRMutator {
   using IRMutator::visit;
@@ -76,9 +62,6 @@ class Preparer : public IRMutator {
     if (op->name == intrinsic::reach) return mutate(op->args[0]);
     if (op->name == intrinsic::remainder) return mutate(op->args[0] % op->args[1]);
     if (op->name == intrinsic::staggered) return mutate(op->args[0]);
-    if (const Expr factor = op->is_intrinsic(Call::strict_div) ? exact_reciprocal(op->args[1]) : Expr();
-        factor.defined())
-      return Call::make(op->type, Call::strict_mul, {mutate(op->args[0]), factor}, op->call_type);
     // Halide expands a pure call into its own approximation, which knows neither infinity nor NaN.
     if (op->name == "pow_f32")
       return Call::make(op->type, op->name, {mutate(op->args[0]), mutate(op->args[1])}, Call::Extern);

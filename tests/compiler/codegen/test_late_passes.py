@@ -106,6 +106,13 @@ EFFECTS = [
         graph("u16[n, h, w, 1]", "histogram(x)"),
     ),
     Effect(
+        "avoid_divisions",
+        "cuda",
+        r"fma\.rn",
+        graph(GREY, "f32(x) / 255"),
+        graph("f32[h, w]", "x / 255"),
+    ),
+    Effect(
         "stagger_loops",
         "cuda",
         r"rem\.u32",

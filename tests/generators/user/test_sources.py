@@ -40,6 +40,18 @@ def test_a_thread_reads_what_it_stored_in_shared_memory(run, target):
     np.testing.assert_array_equal(np.load("out.npy"), PICTURE.astype(int) ** 2 @ [1, 1, -1])
 
 
+@pytest.mark.parametrize("divisor", [0, 1, -1, 7, -7, 36, 64, 2**30 + 1, 2**31 - 1, -(2**31)])
+def test_quotients_leave_no_negative_remainder(run, target, divisor):
+    random = np.random.default_rng(0).integers(-(2**31), 2**31, 2000)
+    size = max(abs(divisor), 1)
+    near_multiples = (random // size * size)[:, None] + [-1, 0, 1]
+    numbers = np.r_[random, near_multiples.ravel(), -99:100].clip(-(2**31) + (divisor == -1), 2**31 - 1)
+    np.save("in.npy", numbers.astype(np.int32))
+    run("divided", "in.npy", "0.npy", "1.npy", f"divisor={divisor}", f"--target={target}")
+    np.testing.assert_array_equal(np.load("0.npy"), numbers // size * np.sign(divisor))
+    np.testing.assert_array_equal(np.load("1.npy"), numbers % size)
+
+
 def test_floats_are_scaled_back_to_a_picture_and_arrays_are_not_scaled(run):
     run("slope", "in.png", "out.png", "gain=2")
     assert abs(np.array(Image.open("out.png")) - np.clip(slope(PICTURE, 2), 0, 1) * 255).max() < 0.501
@@ -97,7 +109,7 @@ def test_a_module_may_be_a_step_of_a_chain(halide_run, halide_compile):
 
 def test_mistakes_are_named(halide_run, run):
     assert (
-        "interleaved, noise, planes, scratch, slope, tiled"
+        "divided, interleaved, noise, planes, scratch, slope, tiled"
         in halide_run(TRAITS, "in.png", "out.npy", status=2).stderr
     )
     assert "expected xyc" in run("slope", "in.png", "out.npy", "--layout=input=yxc", status=1).stderr

@@ -44,6 +44,20 @@ class Scratch : public Generator<Scratch> {
   }
 };
 
+// Divides by a number that only the call knows.
+class Divided : public Generator<Divided> {
+ public:
+  Input<Buffer<int32_t, 1>> input{"input"};
+  Input<int32_t> divisor{"divisor"};
+  Output<Func> output{"output", {Int(32), Int(32)}, 1};
+
+  void generate() {
+    const Var x, thread;
+    output(x) = {input(x) / divisor, input(x) % divisor};
+    if (get_target().has_gpu_feature()) output.gpu_tile(x, thread, 32);
+  }
+};
+
 // Its schedule fixes the channels, and takes only whole tiles.
 class Tiled : public Generator<Tiled> {
  public:
@@ -104,6 +118,7 @@ class Noise : public Generator<Noise> {
 HALIDE_REGISTER_GENERATOR(Noise, noise)
 HALIDE_REGISTER_GENERATOR(Slope, slope)
 HALIDE_REGISTER_GENERATOR(Scratch, scratch)
+HALIDE_REGISTER_GENERATOR(Divided, divided)
 HALIDE_REGISTER_GENERATOR(Tiled, tiled)
 HALIDE_REGISTER_GENERATOR(Planes, planes)
 HALIDE_REGISTER_GENERATOR(Interleaved, interleaved)
