@@ -54,23 +54,26 @@ void schedule_gpu_counts(const Field &counts, const GpuCounts &knobs) {
   const Pixels pixels(total);
   const Var bin = total.args()[0], thread("thread");
   const int bins = static_cast<int>(Internal::as_const_int(counts.shape[0]).value_or(0));
-  const RVar column(lowering::short_loop(0, columns)), row("row"), thread_x("thread_x"), thread_y("thread_y"),
-      block_y("block_y");
+  const RVar column(lowering::short_loop(0, columns)), thread_x("thread_x"), thread_y("thread_y"),
+      tile_x("tile_x"), tile_y("tile_y"), tile("tile");
   const int copies = knobs.counters == Counters::lanes ? warp : knobs.counters == Counters::shared ? 1 : 0;
-  const RVar block_x(lowering::private_counters_loop(bins, copies));
-  const Expr blocks_y = max(knobs.blocks / pieces(pixels.width, knobs.block_x * columns), 1);
-  const Expr rows = pieces(pixels.height, blocks_y * knobs.block_y);
+  const RVar block(lowering::private_counters_loop(bins, copies));
+  // A block's tiles follow one another along the rows, so all share the slow ones that reach past a row's
+  // end.
+  const Expr tiles = pieces(pixels.width, knobs.block_x * columns) * pieces(pixels.height, knobs.block_y);
 
   total.compute_root().bound(bin, 0, bins).gpu_tile(bin, thread, 64, guard);
   total.update()
       .atomic()
       .split(pixels.x, thread_x, column, columns, guard)
-      .split(thread_x, block_x, thread_x, knobs.block_x, guard)
-      .split(pixels.y, row, thread_y, knobs.block_y, guard)
-      .split(row, block_y, row, rows, guard)
-      .reorder(pixels.channel, column, row, thread_x, thread_y, block_x, block_y)
+      .split(thread_x, tile_x, thread_x, knobs.block_x, guard)
+      .split(pixels.y, tile_y, thread_y, knobs.block_y, guard)
+      .reorder(pixels.channel, column, thread_x, thread_y, tile_x, tile_y)
+      .fuse(tile_x, tile_y, tile)
+      .split(tile, block, tile, pieces(tiles, knobs.blocks), guard)
+      .reorder(tile, thread_x, thread_y, block)
       .gpu_threads(thread_x, thread_y)
-      .gpu_blocks(block_x, block_y)
+      .gpu_blocks(block)
       .never_partition_all();
 }
 

@@ -14,6 +14,9 @@ void schedule_sobel(const Field &edges, const Stages &stages, const Halide::Expr
     schedule_gpu_tiles(group, {knobs.block_x, knobs.block_y, knobs.columns, knobs.rows});
     // Wide loads need to know whether the input is shifted against the output, as it is for `valid`.
     func.specialize(border > constant);
+    // The other borders' code for the edges would slow the interior (see pack_by_multiplying).
+    if (target.has_feature(Halide::Target::CUDA))
+      func.specialize(border == static_cast<int>(Border::reflect101));
   } else {
     schedule_cpu_tiles(group, {knobs.tile_x, knobs.tile_y, knobs.vector}, target);
     // Only a constant border has to choose, for every load, between the image and zero.

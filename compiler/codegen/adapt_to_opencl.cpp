@@ -12,12 +12,17 @@ using namespace Halide;
 using namespace Halide::Internal;
 
 // The prelude's function for each of LLVM's names that the passes on a thread's code write.
-const std::map<std::string, std::string> word_functions = {
-    {"llvm.nvvm.prmt", "tw_word_permute"},       {"llvm.nvvm.idp4a.u.u", "tw_word_dot4_u"},
-    {"llvm.nvvm.idp4a.u.s", "tw_word_dot4_s"},   {"llvm.nvvm.idp2a.u.u", "tw_word_dot2_u"},
-    {"llvm.nvvm.idp2a.s.u", "tw_word_dot2_s"},   {least_halves, "tw_halves_least"},
-    {greatest_halves, "tw_halves_greatest"},     {"llvm.nvvm.sqrt.approx.ftz.f", "tw_word_root"},
-    {"llvm.nvvm.fma.rz.f", "tw_word_floor_onto"}, {"llvm.nvvm.saturate.f", "tw_word_saturate"}, {"llvm.fma.f32", "fma"}};
+const std::map<std::string, std::string> word_functions = {{"llvm.nvvm.prmt", "tw_word_permute"},
+                                                           {"llvm.nvvm.idp4a.u.u", "tw_word_dot4_u"},
+                                                           {"llvm.nvvm.idp4a.u.s", "tw_word_dot4_s"},
+                                                           {"llvm.nvvm.idp2a.u.u", "tw_word_dot2_u"},
+                                                           {"llvm.nvvm.idp2a.s.u", "tw_word_dot2_s"},
+                                                           {least_halves, "tw_halves_least"},
+                                                           {greatest_halves, "tw_halves_greatest"},
+                                                           {"llvm.nvvm.sqrt.approx.ftz.f", "tw_word_root"},
+                                                           {"llvm.nvvm.fma.rz.f", "tw_word_floor_onto"},
+                                                           {"llvm.nvvm.saturate.f", "tw_word_saturate"},
+                                                           {"llvm.fma.f32", "fma"}};
 
 // PoCL adds barriers to a loop whose trips are the same for a whole group. Under a condition, each such loop
 // between a kernel's own barriers doubles its compile time, so their trips are made to seem the thread's own.

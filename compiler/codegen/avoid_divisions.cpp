@@ -81,7 +81,8 @@ class DivisionAvoider : public IRMutator {
     const Expr bits = cast<uint32_t>(variable(name)), flip = cast<uint32_t>(variable(name) >> 31);
     const Expr product = cast<uint64_t>((bits ^ flip) << 1) * cast<uint64_t>(multiplier);
     const Expr floored = (cast<uint32_t>(product >> 32) >> shift) ^ flip;
-    const Expr value = std::is_same_v<Division, Div> ? floored * sign : bits * (sign & 1) - floored * magnitude;
+    const Expr value =
+        std::is_same_v<Division, Div> ? floored * sign : bits * (sign & 1) - floored * magnitude;
     return Let::make(name, mutate(op->a), cast<int32_t>(value));
   }
   Expr visit(const Div *op) override { return divide(op); }
@@ -133,7 +134,8 @@ class DivisionAvoider : public IRMutator {
 }  // namespace
 
 Stmt avoid_divisions(const Stmt &statement, const Target &target) {
-  return for_each_kernel(statement, [&](const Stmt &kernel) { return DivisionAvoider(kernel, target).result; });
+  return for_each_kernel(statement,
+                         [&](const Stmt &kernel) { return DivisionAvoider(kernel, target).result; });
 }
 
 }  // namespace tilewright::lowering

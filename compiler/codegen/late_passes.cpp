@@ -144,6 +144,7 @@ class Runner : public IRMutator {
     return true;
   }
 
+  bool is_graph() const { return options_.is_graph; }
   X86Level level() const { return x86_level(target_); }
 
   void remark(const std::string &reason) {
@@ -175,6 +176,10 @@ bool is_optional_pass(const std::string &name) {
 
 void remark(const std::string &reason) {
   Runner::current->remark(reason);
+}
+
+bool compiles_graph() {
+  return Runner::current->is_graph();
 }
 
 X86Level running_level() {

@@ -10,6 +10,7 @@
 namespace tilewright::lowering {
 
 struct LatePassOptions {
+  bool is_graph = false;          // and not a generator, with a schedule of its own
   std::set<std::string> without;  // passes to switch off
   // If it is set, `dump` is given the statement as this pass leaves it.
   std::string after;
@@ -25,6 +26,9 @@ bool is_optional_pass(const std::string &name);
 
 // For the pass that is running: it leaves some code slower than it might be, for this reason.
 void remark(const std::string &reason);
+
+// For the pass that is running: LatePassOptions::is_graph.
+bool compiles_graph();
 
 // For a pass of which others are steps: runs one, unless it is switched off. Returns whether it did.
 bool run_step(const std::string &name, const std::function<void()> &step);

@@ -45,13 +45,7 @@ class LateLoadFinder : public IRVisitor {
 
 Stmt mark_early_kernels(const Stmt &statement) {
   return for_each_kernel(statement, [](const Stmt &kernel) {
-    if (LateLoadFinder(kernel).found) return kernel;
-    const For *loop = kernel.as<For>();
-    // The name is in each of the kernel's parameters, so it is kept short.
-    const std::string name = TW_EARLY_KERNEL + loop->name.substr(0, loop->name.find('.')) +
-                             loop->name.substr(loop->name.rfind('.'));
-    return For::make(name, loop->min, loop->extent, loop->for_type, loop->partition_policy, loop->device_api,
-                     substitute(loop->name, variable(name), loop->body));
+    return LateLoadFinder(kernel).found ? kernel : tagged_kernel(TW_EARLY_KERNEL, kernel);
   });
 }
 

@@ -1,4 +1,5 @@
 #include "compiler/codegen/index_form.h"
+#include "compiler/codegen/late_passes.h"
 #include "compiler/codegen/passes.h"
 
 namespace tilewright::lowering {
@@ -9,6 +10,8 @@ using namespace Halide::Internal;
 
 // Of an unrolled body. Code that runs once is fetched as slowly as data, so it must stay short.
 constexpr int most_loads = 32, most_nodes = 600, least_copies = 4, most_copies = 32;
+
+constexpr const char *overlapped_tag = "tw_overlapped_";  // in a kernel's name
 
 class Survey : public IRGraphVisitor {
  public:
@@ -69,7 +72,21 @@ class Overlapper : public IRMutator {
 }  // namespace
 
 Stmt overlap_loads(const Stmt &statement) {
-  return for_each_kernel(statement, [](const Stmt &kernel) { return Overlapper(kernel).mutate(kernel); });
+  return for_each_kernel(statement, [](const Stmt &kernel) {
+    const Stmt result = Overlapper(kernel).mutate(kernel);
+    // A generator's kernel may need more registers than it would be granted.
+    return result.same_as(kernel) || !compiles_graph() ? result : tagged_kernel(overlapped_tag, result);
+  });
+}
+
+// With no limit named, the assembler aims at 32 registers, and waits for the loads four at a time. 64 still
+// allow the largest block.
+std::string with_registers_granted(const std::string &ptx) {
+  std::string result = ptx;
+  for (size_t entry = 0; (entry = result.find(".entry ", entry + 1)) != std::string::npos;)
+    if (result.find(overlapped_tag, entry) < result.find('(', entry))
+      result.insert(result.find("\n{", entry), "\n.maxnreg 64");
+  return result;
 }
 
 }  // namespace tilewright::lowering

@@ -59,12 +59,21 @@ void finish_kernel_sources(const Module &module) {
     const bool is_ptx = buffer.name().ends_with("cuda_gpu_source_kernels");
     if (!is_ptx && !buffer.name().ends_with("opencl_gpu_source_kernels")) continue;
     const char *written = static_cast<const char *>(buffer.data());
-    const std::string source =
-        is_ptx ? with_reads_ahead(with_extreme_halves(written)) : with_opencl_prelude(written);
+    const std::string source = is_ptx ? with_registers_granted(with_reads_ahead(with_extreme_halves(written)))
+                                      : with_opencl_prelude(written);
     Runtime::Buffer<uint8_t> finished(static_cast<int>(source.size()) + 1);
     std::copy_n(source.c_str(), source.size() + 1, finished.data());
     *buffer.get() = std::move(finished);
   }
+}
+
+// The name is in each of the kernel's parameters, so it is kept short.
+Stmt tagged_kernel(const std::string &tag, const Stmt &kernel) {
+  const For &loop = *kernel.as<For>();
+  const std::string name =
+      tag + loop.name.substr(0, loop.name.find('.')) + loop.name.substr(loop.name.rfind('.'));
+  return For::make(name, loop.min, loop.extent, loop.for_type, loop.partition_policy, loop.device_api,
+                   substitute(loop.name, Variable::make(Int(32), name), loop.body));
 }
 
 Stmt for_each_kernel(const Stmt &statement, const std::function<Stmt(const Stmt &)> &rewrite) {

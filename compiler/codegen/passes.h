@@ -126,7 +126,6 @@ Halide::Internal::Stmt adapt_to_cuda(const Halide::Internal::Stmt &statement);
 // no longer be moved before stores, so these are the kernels that load first anyway.
 Halide::Internal::Stmt mark_early_kernels(const Halide::Internal::Stmt &statement);
 
-
 // Makes OpenCL kernels hold f64 values as their bits, and compute with them through functions that the
 // runtime defines for each device (runtime/core/opencl_f64.c). Only transcendentals and vectors still need
 // its doubles.
@@ -147,6 +146,8 @@ std::string with_opencl_prelude(const std::string &written);
 // These write the instructions of extreme_halves and of read_ahead.
 std::string with_extreme_halves(const std::string &ptx);
 std::string with_reads_ahead(const std::string &ptx);
+// Lets the kernels that overlap_loads has changed hold those loads in registers.
+std::string with_registers_granted(const std::string &ptx);
 
 // Replaces the intrinsics that are left by plain Halide.
 Halide::Internal::Stmt expand_intrinsics(const Halide::Internal::Stmt &statement);
@@ -155,6 +156,9 @@ Halide::Internal::Stmt expand_intrinsics(const Halide::Internal::Stmt &statement
 Halide::Expr device_address(const std::string &buffer);
 // Defines each device_address on the host, before the kernel that uses it.
 Halide::Internal::Stmt define_device_addresses(const Halide::Internal::Stmt &statement);
+
+// The same kernel, with a name that starts with `tag`.
+Halide::Internal::Stmt tagged_kernel(const std::string &tag, const Halide::Internal::Stmt &kernel);
 
 // Applies `rewrite` to each GPU kernel: an outermost loop over blocks.
 Halide::Internal::Stmt for_each_kernel(

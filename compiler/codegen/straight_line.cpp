@@ -221,7 +221,8 @@ Expr Assumptions::all() const {
 
 Stmt Assumptions::define_around(const Stmt &statement) const {
   Expr inside = const_true(), stray_bits = make_zero(UInt(32));
-  for (const auto &[part, constant] : limits_) inside = inside && Polynomial::of(part).factored() <= static_cast<int>(-constant);
+  for (const auto &[part, constant] : limits_)
+    inside = inside && Polynomial::of(part).factored() <= static_cast<int>(-constant);
   for (const auto &[value, divisor] : divisors_)
     stray_bits = stray_bits | (cast<uint32_t>(value) & (divisor - 1));
   // Halide's OpenCL printer cannot name a constant.

@@ -232,7 +232,9 @@ class Widener : public IRMutator {
         Expr word = access.type.is_vector() ? Shuffle::make_extract_element(loaded, i)
                                             : cast<uint32_t>(loaded >> (32 * i));
         if (widening_.serves_all_threads)
-          word = words_.add(word, pack(parts_of_word(run, first + i * per_word, &Element::anywhere), {}));
+          word = words_.add(word, Call::make(UInt(32), packed_singles,
+                                             parts_of_word(run, first + i * per_word, &Element::anywhere),
+                                             Call::PureExtern));
         words[first + int64_t{i} * per_word] = named(steps_, word);
       }
       for (; element != run.elements.end() && element->first < first + count; ++element) {
@@ -252,9 +254,9 @@ class Widener : public IRMutator {
       if (run.shared) continue;
       const int64_t middle = std::midpoint(run.elements.begin()->first, run.elements.rbegin()->first);
       const int size = run.type.bytes();
-      reads.push_back(
-          {run.buffer, size, run.base,
-           run.aligned_index(round_down(middle, word_bytes / size), run.widest_load(), word_bytes, assumptions_)});
+      reads.push_back({run.buffer, size, run.base,
+                       run.aligned_index(round_down(middle, word_bytes / size), run.widest_load(), word_bytes,
+                                         assumptions_)});
     }
     if (const Stmt prefetches = read_ahead_of(reads); prefetches.defined())
       wide_loads_.push_back({.statement = IfThenElse::make(assumptions_.all(), prefetches)});

@@ -7,15 +7,14 @@ namespace tilewright::lowering {
 
 // A u32 that holds its one, two or four arguments, the first lowest. spell_out_words replaces it.
 constexpr const char *packed_word = "tw_packed_word";
+// The same, of elements that a thread at an edge has loaded one by one.
+constexpr const char *packed_singles = "tw_packed_singles";
 
 // The word with these bytes. One that has no word is zero.
 Halide::Expr word_of(std::array<ByteOfWord, 4> bytes);
 
 // PTX's prmt: each digit of `selector` picks one of the eight bytes, or with 8 added, copies of its top bit.
 Halide::Expr permuted(const Halide::Expr &low, const Halide::Expr &high, int selector);
-
-// What a packed_word of these elements stands for.
-Halide::Expr pack(const std::vector<Halide::Expr> &elements, const LoadedBytes &bytes);
 
 // A u32 whose low byte is the floor_sqrt of `n`.
 Halide::Expr root_in_low_byte(const Halide::Expr &n);

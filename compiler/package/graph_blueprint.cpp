@@ -85,6 +85,7 @@ Blueprint blueprint_of(const Graph &graph, const CompileOptions &options) {
   };
   blueprint.input_name = generator_name;
   blueprint.reversed_axes = true;
+  blueprint.late_passes.is_graph = true;
   blueprint.batched_ports = batched_ports(graph);
   blueprint.arch = options.arch.empty() ? host_arch() : options.arch;
   // Only operators have code for VBMI, so a generator is spared that level.

@@ -70,7 +70,8 @@ std::string autoschedule_source(Blueprint blueprint) {
 }
 
 void emit(Blueprint blueprint, const CommandLine &options) {
-  blueprint.late_passes = options.late_passes;
+  blueprint.late_passes.without = options.late_passes.without;
+  blueprint.late_passes.after = options.late_passes.after;
   if (options.verbose) blueprint.late_passes.report = remark_printer();
   if (options.emit == "module")
     return make_module(blueprint, output_or(options, blueprint.manifest.name + ".so"));
