@@ -38,8 +38,7 @@ class DivisionAvoider : public IRMutator {
   DivisionAvoider(const Stmt &kernel, const Target &target)
       : local_names_(names_bound_in(kernel)), has_doubles_(target.has_feature(Target::CUDA)) {
     result = mutate(kernel);
-    for (auto let = host_lets_.rbegin(); let != host_lets_.rend(); ++let)
-      result = LetStmt::make(let->first, let->second, result);
+    for (const auto &[name, value] : reverse_view(host_lets_)) result = LetStmt::make(name, value, result);
   }
 
   Stmt result;
