@@ -81,7 +81,7 @@ def percentile_case(q, types):
     def expected(x):
         return np.percentile(x.astype(np.float64), q)
 
-    return Case(f"percentile(image, {q})", expected, types, (1, 3), batch="whole")
+    return Case(f"percentile(image, {q})", expected, types, (1, 3), batch="whole", is_large=True)
 
 
 CASES = [

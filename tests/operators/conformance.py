@@ -74,6 +74,8 @@ class Case:
     group: str = ""
     # Whether the version of the library that `expected` needs is the one installed.
     has_library: bool = True
+    # Whether it stores so many arrays that the whole matrix must compile each variant alone (docs/limits.md).
+    is_large: bool = False
 
     @property
     def operator(self):
@@ -344,4 +346,7 @@ def reference_suites():
 
 
 def compiled_suites():
-    return whole_matrix(per_graph=6) if WHOLE_MATRIX else sample(per_graph=6)
+    if not WHOLE_MATRIX:
+        return sample(per_graph=6)
+    large = whole_matrix(1, lambda variant: variant.case.is_large)
+    return whole_matrix(6, lambda variant: not variant.case.is_large) + large
