@@ -16,14 +16,24 @@ LIBRARIES = ["opencv", "opencv5"]
 SAMPLINGS = [("linear", border) for border in BORDERS] + [("nearest", "constant"), ("nearest", "reflect101")]
 
 
+def farthest_position(matrix, size):
+    y, x = np.indices(size).reshape(2, -1)
+    positions = np.linalg.inv(matrix) @ [x, y, np.ones_like(x)]
+    return abs(positions[:2] / positions[2]).max()
+
+
 def any_matrix(rows):
+    """A horizon may cross the image, but no position is past the bound in docs/limits.md, even in f32."""
+
     def make(random, image):
         height, width = size_of(image)
         matrix = np.eye(3)
         matrix[:2] = cv2.getRotationMatrix2D(
             (width / 2, height / 2), random.uniform(0, 360), random.uniform(0.4, 2)
         )
-        return (matrix + random.normal(0, [[0.1, 0.1, 2], [0.1, 0.1, 2], [0.003, 0.003, 0]]))[:rows]
+        matrix += random.normal(0, [[0.1, 0.1, 2], [0.1, 0.1, 2], [0.003, 0.003, 0]])
+        is_too_far = rows == 3 and farthest_position(matrix, (height, width)) > 2**29
+        return make(random, image) if is_too_far else matrix[:rows]
 
     return make
 
@@ -144,5 +154,11 @@ CASES = [
         "remap(u8([[7, 9]]), image, 0, value = 1)",
         np.float32([[np.nan, np.inf, -1e30, 0.5]]),
         np.uint8([[1, 1, 1, 8]]),
+    ),
+    # The reflections repeat every 6 pixels, and 2^30, at which a position is held, is 4 past a multiple of 6.
+    known_value(
+        "remap(u8([[5, 6, 7, 8]]), image, 0, filter = nearest, border = reflect101, like = opencv5)",
+        np.float32([[6e8, 1.5e9, -1.5e9, 3e9]]),
+        np.uint8([[5, 7, 7, 7]]),
     ),
 ]
