@@ -104,8 +104,10 @@ class Loader:
             from ._request import Request
 
             target = str(Request(target).device)  # the current GPU is this thread's
-        # One batch's files are decoded while another's are opened, and with nvJPEG a third is transformed.
-        makers = ThreadPoolExecutor(1 if self._threads == 1 else min(self._prefetch, 3), "tilewright")
+        # One batch's files are decoded while another's are opened and a third is transformed. But a third
+        # slows the threads that decode for a GPU by a tenth.
+        at_once = 2 if self._decoder == "libjpeg" and target != "cpu" else 3
+        makers = ThreadPoolExecutor(1 if self._threads == 1 else min(self._prefetch, at_once), "tilewright")
         coming = (
             makers.submit(self._prepare, order[step * size : (step + 1) * size].tolist(), epoch, target, stop)
             for step in range(first, len(self))
