@@ -6,6 +6,7 @@
 #include <cmath>
 #include <iostream>
 
+#include "runtime/pipeline/generator_flags.h"
 #include "runtime/tune/search.h"
 #include "runtime/tune/stopwatch.h"
 #include "runtime/tune/text.h"
@@ -49,6 +50,10 @@ class Tuner {
 
   void search(const std::optional<Point> &holder) {
     if (holder) try_candidate(*holder);
+    // The budget has already set their number, and the winner is to be no slower than any.
+    if (space_.settings(space_.start()).contains(autoscheduler_knob))
+      for (Point point(space_.axes()); point[0] < std::ssize(space_.values(0)); ++point[0])
+        try_candidate(point);
     // Group size matters most on a GPU, so a look at each finds the right region.
     for (const Point &point : space_.group_size_sweep(tuning_.device.max_group_size)) {
       const bool is_plotted = !options_.report.empty() && space_.group_size(point) <= largest_plotted_group;

@@ -164,7 +164,8 @@ def test_tune_searches_the_autoschedulers(halide_run, halide_compile, cache, tmp
     (tmp_path / "cache" / "modules").symlink_to(cache / "modules")
     own_records = {"TILEWRIGHT_CACHE": tmp_path / "cache"}
     source = [TRAITS, "--generator=slope"]
-    tuning = halide_run("tune", *source, "in.png", "--budget=0.3", "--json", "--save=s.json", env=own_records)
+    flags = ["--budget=0.001", "--json", "--save=s.json"]  # they are tried even past the budget
+    tuning = halide_run("tune", *source, "in.png", *flags, env=own_records)
     (result,) = json.loads(tuning.stdout)["results"]
     tried = {trial["knobs"]["autoscheduler"].split(":")[0]: trial["outcome"] for trial in result["trials"]}
     assert tried == {"none": "correct", "Adams2019": "correct", "Mullapudi2016": "correct"}
